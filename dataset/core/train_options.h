@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace fvrt {
+
+struct RunImage;
+
+/// Where a zero stands for "choose from the data", resolveOptions() does so.
+struct TrainOptions {
+    std::string model = "fvrt-detr-n";
+    double minutes = 0;
+    int epochs = 0;
+    int size = 0;
+    std::string labels = "finished";
+    int batch = 0;
+    int queries = 0;
+    double learningRate = 0;
+    double mosaic = 0.5;
+    double mixup = 0;
+    int seed = 0;
+    int threads = 0;
+    std::string device = "cpu";
+
+    bool operator==(const TrainOptions&) const = default;
+};
+
+/// One row of the table that feeds the flags, the form and the manifest.
+struct OptionSpec {
+    const char* name; ///< the flag without its dashes, and the manifest's key
+    std::variant<int TrainOptions::*, double TrainOptions::*, std::string TrainOptions::*> field;
+    // Visible text, translated in the context "TrainOptions".
+    const char* label;
+    const char* help;
+    const char* zeroMeans = nullptr;
+    double maximum = 0; ///< numbers run from 0 to this
+    double step = 1;
+    bool advanced = false;
+    std::vector<std::string> choices = {};
+};
+
+const std::vector<OptionSpec>& optionTable();
+const std::vector<std::string>& modelNames();
+
+/// Throws std::invalid_argument naming the first option that is out of range.
+void checkOptions(const TrainOptions& options);
+
+/// Fills in size, batch, queries, learning rate and length for the training images at hand.
+TrainOptions resolveOptions(TrainOptions options, const std::vector<RunImage>& training);
+
+} // namespace fvrt

@@ -1,0 +1,46 @@
+find_package(LibTorch REQUIRED)
+find_package(hwy REQUIRED)
+find_package(libjpeg-turbo REQUIRED)
+# Debian ships OpenCV's package file only with all of its modules.
+find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
+find_library(OPENCV_CORE opencv_core REQUIRED)
+find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
+
+add_library(fvrt_kernels STATIC
+  kernels/carafe.cpp
+  kernels/depthwise.cpp
+  kernels/norm.cpp
+  kernels/sampling.cpp
+  kernels/scan.cpp)
+target_compile_options(fvrt_kernels PRIVATE -O3)
+# AVX-512, AVX2 and the portable target.
+target_compile_definitions(fvrt_kernels PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+target_link_libraries(fvrt_kernels PUBLIC hwy::hwy)
+
+# Objects, because a linker drops self-registering operators from an archive.
+add_library(fvrt_model OBJECT
+  data/augment.cpp
+  data/image_source.cpp
+  loss/loss.cpp
+  loss/matching.cpp
+  nn/blocks.cpp
+  nn/config.cpp
+  nn/decoder.cpp
+  nn/decoder_layer.cpp
+  nn/layers.cpp
+  nn/network.cpp
+  ops/cpu_backend.cpp
+  ops/ops.cpp
+  predictor.cpp
+  train/checkpoint.cpp
+  train/crew.cpp
+  train/learner.cpp
+  train/optimizer.cpp
+  train/recipe.cpp
+  train/trainer.cpp)
+target_precompile_headers(fvrt_model PRIVATE torch.h)
+target_include_directories(fvrt_model SYSTEM PUBLIC ${OPENCV_INCLUDE_DIR})
+# libtorch comes before OpenCV, whose reference BLAS would otherwise replace MKL's sgemm.
+target_link_libraries(fvrt_model PUBLIC
+  LibTorch::cpu fvrt_core fvrt_kernels ${OPENCV_IMGPROC} ${OPENCV_CORE} libjpeg-turbo::turbojpeg
+  Threads::Threads)

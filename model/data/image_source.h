@@ -1,0 +1,38 @@
+#pragma once
+
+#include "dataset/core/run_folder.h"
+
+#include <opencv2/core/mat.hpp>
+
+#include <mutex>
+
+namespace fvrt {
+
+/// RGB pixels at the network's size, and the boxes in those pixels.
+struct Sample {
+    cv::Mat pixels;
+    std::vector<Object> objects;
+};
+
+/// Stretches to side x side, the same way for training and prediction.
+cv::Mat stretch(const cv::Mat& rgb, int side);
+
+/// Decodes a run's JPEG copies and keeps the first gigabyte of them in memory. Thread-safe.
+class ImageSource {
+public:
+    ImageSource(std::filesystem::path root, std::vector<RunImage> images, int side);
+
+    std::size_t size() const { return m_images.size(); }
+    int side() const { return m_side; }
+    /// The pixels may be shared with the cache and must not be changed.
+    Sample load(std::size_t index) const;
+
+private:
+    std::filesystem::path m_root;
+    std::vector<RunImage> m_images;
+    int m_side;
+    mutable std::mutex m_mutex;
+    mutable std::vector<cv::Mat> m_cache;
+};
+
+} // namespace fvrt

@@ -1,0 +1,109 @@
+// Vector helpers. Highway includes this once for each instruction set, hence the toggled guard.
+#if defined(FVRT_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef FVRT_SIMD_INL_H
+#undef FVRT_SIMD_INL_H
+#else
+#define FVRT_SIMD_INL_H
+#endif
+
+#include "model/kernels/kernels.h"
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace fvrt::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::CappedTag<float, scan_channel_block>;
+using Vector = hn::Vec<Floats>;
+constexpr Index lanes = hn::MaxLanes(Floats{});
+constexpr float log2e = 1.44269504F;
+
+/// Calls body(tag, first channel) with whole vectors, then with single lanes for the rest.
+template <typename Body>
+HWY_INLINE void for_channels(Index count, const Body& body) {
+    Index c = 0;
+    for (; c + lanes <= count; c += lanes)
+        body(Floats{}, c);
+    for (; c < count; ++c)
+        body(hn::CappedTag<float, 1>{}, c);
+}
+
+template <typename D>
+HWY_INLINE void add_to(D d, float* target, hn::Vec<D> value) {
+    hn::StoreU(hn::Add(hn::LoadU(d, target), value), d, target);
+}
+
+template <typename D>
+HWY_INLINE float sum_lanes(D d, hn::Vec<D> value) {
+    return hn::GetLane(hn::SumOfLanes(d, value));
+}
+
+/// A dot product gathered inside for_channels().
+class Dot {
+public:
+    HWY_INLINE Dot() : m_whole(hn::Zero(Floats{})) {}
+
+    template <typename D>
+    HWY_INLINE void add(D /*tag*/, hn::Vec<D> a, hn::Vec<D> b) {
+        if constexpr (hwy::IsSame<D, Floats>())
+            m_whole = hn::MulAdd(a, b, m_whole);
+        else
+            m_rest += hn::GetLane(a) * hn::GetLane(b);
+    }
+    HWY_INLINE float total() const { return sum_lanes(Floats{}, m_whole) + m_rest; }
+
+private:
+    Vector m_whole;
+    float m_rest = 0;
+};
+
+/// 2^x for x <= 0, within 3e-7 of its value. Results stop at 2^-80, well clear of denormals.
+template <typename D>
+HWY_INLINE hn::Vec<D> exp2_negative(D d, hn::Vec<D> x) {
+    const hn::RebindToSigned<D> di;
+    // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits.
+    const auto magic = hn::Set(d, 12582912.0F);
+    x = hn::Max(x, hn::Set(d, -80.0F));
+    const auto shifted = hn::Add(x, magic);
+    const auto f = hn::Sub(x, hn::Sub(shifted, magic));
+    auto p = hn::MulAdd(hn::Set(d, 1.3264727e-3F), f, hn::Set(d, 9.6715129e-3F));
+    p = hn::MulAdd(p, f, hn::Set(d, 5.5507337e-2F));
+    p = hn::MulAdd(p, f, hn::Set(d, 2.4022242e-1F));
+    p = hn::MulAdd(p, f, hn::Set(d, 6.9314698e-1F));
+    p = hn::MulAdd(p, f, hn::Set(d, 1.0F));
+    return hn::BitCast(d, hn::Add(hn::BitCast(di, p), hn::ShiftLeft<23>(hn::BitCast(di, shifted))));
+}
+
+/// e^-|x|
+template <typename D>
+HWY_INLINE hn::Vec<D> exp_of_minus_abs(D d, hn::Vec<D> x) {
+    return exp2_negative(d, hn::Mul(hn::Abs(x), hn::Set(d, -log2e)));
+}
+
+template <typename D>
+HWY_INLINE hn::Vec<D> sigmoid(D d, hn::Vec<D> x) {
+    const auto one = hn::Set(d, 1.0F);
+    const auto e = exp_of_minus_abs(d, x);
+    return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(d)), e, one), hn::Add(one, e));
+}
+
+/// max(x, 0) + ln(1 + e), e = e^-|x|, with the logarithm as the series of 2 atanh(e / (2 + e)).
+template <typename D>
+HWY_INLINE hn::Vec<D> softplus(D d, hn::Vec<D> x) {
+    const auto e = exp_of_minus_abs(d, x);
+    const auto s = hn::Div(e, hn::Add(e, hn::Set(d, 2.0F)));
+    const auto s2 = hn::Mul(s, s);
+    auto p = hn::MulAdd(hn::Set(d, 2.0F / 13), s2, hn::Set(d, 2.0F / 11));
+    p = hn::MulAdd(p, s2, hn::Set(d, 2.0F / 9));
+    p = hn::MulAdd(p, s2, hn::Set(d, 2.0F / 7));
+    p = hn::MulAdd(p, s2, hn::Set(d, 2.0F / 5));
+    p = hn::MulAdd(p, s2, hn::Set(d, 2.0F / 3));
+    p = hn::MulAdd(p, s2, hn::Set(d, 2.0F));
+    return hn::MulAdd(p, s, hn::Max(x, hn::Zero(d)));
+}
+
+} // namespace fvrt::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "dataset/core/box.h"
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+// Decides which prediction answers for which true box. Boxes are fractions of the image's sides.
+namespace fvrt {
+
+/// The least-cost assignment for a row-major matrix: each row's column, or -1 for rows left over.
+/// Costs that are not finite count as very large.
+std::vector<std::int64_t> solve_assignment(std::span<const double> costs, std::int64_t rows,
+                                           std::int64_t columns);
+
+struct Match {
+    std::int64_t prediction = 0;
+    Object truth;
+    double quality = 0; ///< the score that the prediction should give, from 0 to 1
+};
+
+/// One image's predictions.
+struct Candidates {
+    std::vector<Box> boxes;
+    const float* scores; ///< [boxes, classes], after the sigmoid
+    std::int64_t classes = 0;
+};
+
+/// Hungarian matching by focal class cost, L1 distance and GIoU. Quality is the pair's IoU.
+std::vector<Match> match_one_to_one(const Candidates& candidates,
+                                    const std::vector<Object>& truths);
+
+/// Gives each true box its ten best tokens among those whose anchor's centre lies inside it.
+/// `least_half_side` widens tiny boxes for that test.
+std::vector<Match> match_one_to_many(const Candidates& tokens, const std::vector<Box>& anchors,
+                                     const std::vector<Object>& truths, double least_half_side);
+
+} // namespace fvrt

@@ -1,0 +1,145 @@
+#include "model/nn/blocks.h"
+
+#include "model/kernels/kernels.h"
+#include "model/ops/ops.h"
+
+namespace fvrt {
+namespace {
+
+using kernels::scan_directions;
+using kernels::scan_states;
+
+class Local : public Layer {
+public:
+    explicit Local(int64_t width)
+        : m_depthwise(add<Depthwise>("depthwise", width)), m_norm(add<BatchNorm>("bn", width)),
+          m_mix1(add<Conv>("mix1", ConvShape{width, width, Bias::With})),
+          m_mix2(add<Conv>("mix2", ConvShape{width, width, Bias::With})) {}
+
+    Tensor forward(const Tensor& x, Pass& pass) const override {
+        const Tensor y = m_norm->forward(m_depthwise->forward(x, pass), pass);
+        return x + m_mix2->forward(at::gelu(m_mix1->forward(y, pass)), pass);
+    }
+
+private:
+    LayerPtr m_depthwise, m_norm, m_mix1, m_mix2;
+};
+
+class Gated : public Layer {
+public:
+    Gated(int64_t width, int64_t hidden)
+        : m_expand(add<Conv>("expand", ConvShape{width, 2 * hidden, Bias::With})),
+          m_depthwise(add<Depthwise>("depthwise", hidden)),
+          m_reduce(add<Conv>("reduce", ConvShape{hidden, width, Bias::With})) {}
+
+    Tensor forward(const Tensor& x, Pass& pass) const override {
+        const auto [gate, value] = m_expand->forward_halves(x, pass);
+        return m_reduce->forward(at::gelu(m_depthwise->forward_residual(gate, pass)) * value, pass);
+    }
+
+private:
+    std::shared_ptr<Conv> m_expand;
+    std::shared_ptr<Depthwise> m_depthwise;
+    LayerPtr m_reduce;
+};
+
+class Ss2d : public Layer {
+public:
+    Ss2d(int64_t width, int64_t inner)
+        : m_expand(add<Conv>("expand", ConvShape{width, 2 * inner})),
+          m_depthwise(add<Depthwise>("depthwise", inner)), m_norm(add<LayerNorm>("norm", inner)),
+          m_reduce(add<Conv>("reduce", ConvShape{inner, width})) {
+        // Mamba's initial values: decay rates 1 to 16, step sizes log-uniform in [0.001, 0.1].
+        const int64_t rank = (width + 15) / 16;
+        const Tensor dt =
+            at::empty({scan_directions, inner}).uniform_(std::log(0.001), std::log(0.1)).exp();
+        const Tensor rates = at::arange(1, scan_states + 1, at::kFloat);
+        m_w_x = register_parameter(
+            "w_x", initial_weights({scan_directions, rank + 2 * scan_states, inner}, inner));
+        m_w_dt = register_parameter("w_dt", initial_weights({scan_directions, inner, rank}, rank));
+        m_b_dt = register_parameter("b_dt", dt.expm1().log());
+        m_a_log = register_parameter("a_log", rates.log().repeat({scan_directions * inner, 1}));
+        m_skip = register_parameter("skip", at::ones({scan_directions * inner}));
+    }
+
+    Tensor forward(const Tensor& x, Pass& pass) const override {
+        const auto [signal, gate] = m_expand->forward_halves(x, pass);
+        const Tensor u = at::gelu(m_depthwise->forward(signal, pass));
+        const Tensor projected =
+            at::linear(u, m_w_x.flatten(0, 1)).unflatten(3, {scan_directions, -1});
+        const Tensor y = at::addcmul(ops::selective_scan(u, projected, m_w_dt, m_b_dt, m_a_log), u,
+                                     m_skip.view({scan_directions, -1}).sum(0));
+        return m_reduce->forward(m_norm->forward(y, pass) * at::gelu(gate), pass);
+    }
+
+private:
+    std::shared_ptr<Conv> m_expand;
+    LayerPtr m_depthwise, m_norm, m_reduce;
+    Tensor m_w_x, m_w_dt, m_b_dt, m_a_log, m_skip;
+};
+
+} // namespace
+
+Stem::Stem(int64_t width)
+    : m_conv1(add<Conv>("conv1", ConvShape{3, width / 2, Bias::Without, 3, 2})),
+      m_norm1(add<BatchNorm>("bn1", width / 2)),
+      m_conv2(add<Conv>("conv2", ConvShape{width / 2, width, Bias::Without, 3, 2})),
+      m_norm2(add<BatchNorm>("bn2", width, Activation::Silu)) {}
+
+std::pair<Tensor, Tensor> Stem::forward(const Tensor& images, Pass& pass) const {
+    const Tensor p1 = at::gelu(m_norm1->forward(m_conv1->forward(images, pass), pass));
+    return {p1, m_norm2->forward(m_conv2->forward(p1, pass), pass)};
+}
+
+Tensor Merge::forward(const Tensor& x, Pass& pass) const {
+    // The row phase varies fastest: (0,0), (1,0), (0,1), (1,1).
+    const Tensor phases = x.unflatten(2, {-1, 2}).unflatten(1, {-1, 2}).permute({0, 1, 3, 4, 2, 5});
+    return ConvNorm::forward(phases.flatten(3), pass);
+}
+
+Odss::Odss(const OdssShape& shape)
+    : m_entry(add<ConvNorm>("entry", ConvShape{shape.in, shape.width, shape.entry_bias})),
+      m_local(add<Local>("local", shape.width)),
+      m_norm1(add<LayerNorm>("norm1", shape.width, 1e-6)),
+      m_ss2d(add<Ss2d>("ss2d", shape.width, shape.slim ? shape.width : 2 * shape.width)),
+      m_norm2(add<LayerNorm>("norm2", shape.width, 1e-6)),
+      m_gated(add<Gated>("gated", shape.width, shape.slim ? shape.width : 8 * shape.width / 3)) {}
+
+Tensor Odss::forward(const Tensor& x, Pass& pass) const {
+    Tensor z = m_entry->forward(x, pass);
+    z = z + m_ss2d->forward(m_norm1->forward(m_local->forward(z, pass), pass), pass);
+    return z + m_gated->forward(m_norm2->forward(z, pass), pass);
+}
+
+ConvNode::ConvNode(int64_t in, int64_t width)
+    : m_entry(add<ConvNorm>("entry", ConvShape{in, width})),
+      m_depthwise(add<Depthwise>("depthwise", width)),
+      m_exit(add<ConvNorm>("exit", ConvShape{width, width})) {}
+
+Tensor ConvNode::forward(const Tensor& x, Pass& pass) const {
+    return m_exit->forward(m_depthwise->forward(m_entry->forward(x, pass), pass), pass);
+}
+
+Sppf::Sppf(int64_t in, int64_t out)
+    : m_reduce(add<ConvNorm>("reduce", ConvShape{in, in / 2})),
+      m_fuse(add<ConvNorm>("fuse", ConvShape{in / 2 * 4, out})) {}
+
+Tensor Sppf::forward(const Tensor& x, Pass& pass) const {
+    std::vector<Tensor> maps{m_reduce->forward(x, pass)};
+    for (int i = 0; i < 3; ++i)
+        maps.push_back(
+            at::max_pool2d(maps.back().permute({0, 3, 1, 2}), 5, 1, 2).permute({0, 2, 3, 1}));
+    return m_fuse->forward(at::cat(maps, 3), pass);
+}
+
+Carafe::Carafe(int64_t channels, int64_t compressed)
+    : m_compress(add<ConvNorm>("compress", ConvShape{channels, compressed})),
+      m_encode(add<ConvNorm>("encode", ConvShape{compressed, 100, Bias::Without, 3},
+                             Activation::None)) {}
+
+Tensor Carafe::forward(const Tensor& x, Pass& pass) const {
+    const Tensor logits = m_encode->forward(m_compress->forward(x, pass), pass);
+    return ops::carafe(x, logits.unflatten(3, {25, 4}).transpose(3, 4)); // pixel shuffle's order
+}
+
+} // namespace fvrt

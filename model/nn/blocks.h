@@ -1,0 +1,71 @@
+#pragma once
+
+#include "model/nn/layers.h"
+
+// The blocks of the backbone and the encoder.
+namespace fvrt {
+
+/// Simple Stem: two stride-2 convolutions, giving P1 and the input of P2.
+class Stem : public Module {
+public:
+    explicit Stem(int64_t width);
+    std::pair<Tensor, Tensor> forward(const Tensor& images, Pass& pass) const;
+
+private:
+    LayerPtr m_conv1, m_norm1, m_conv2, m_norm2;
+};
+
+/// Vision Clue Merge: halves the map by stacking its four 2x2 phases.
+class Merge : public ConvNorm {
+public:
+    Merge(int64_t in, int64_t out) : ConvNorm({4 * in, out, Bias::With}) {}
+    Tensor forward(const Tensor& x, Pass& pass) const override;
+};
+
+struct OdssShape {
+    int64_t in = 0;
+    int64_t width = 0;
+    Bias entry_bias = Bias::With;
+    bool slim = false; ///< the scan and the gate work at `width` instead of 2 and 8/3 times that
+};
+
+/// The Mamba block: an entry convolution, then local mixing with SS2D, then a gated MLP.
+class Odss : public Layer {
+public:
+    explicit Odss(const OdssShape& shape);
+    Tensor forward(const Tensor& x, Pass& pass) const override;
+
+private:
+    LayerPtr m_entry, m_local, m_norm1, m_ss2d, m_norm2, m_gated;
+};
+
+/// The slim encoder's node: 1x1, depthwise, 1x1.
+class ConvNode : public Layer {
+public:
+    ConvNode(int64_t in, int64_t width);
+    Tensor forward(const Tensor& x, Pass& pass) const override;
+
+private:
+    LayerPtr m_entry, m_depthwise, m_exit;
+};
+
+class Sppf : public Layer {
+public:
+    Sppf(int64_t in, int64_t out);
+    Tensor forward(const Tensor& x, Pass& pass) const override;
+
+private:
+    LayerPtr m_reduce, m_fuse;
+};
+
+/// Content-aware upsampling by two.
+class Carafe : public Layer {
+public:
+    Carafe(int64_t channels, int64_t compressed);
+    Tensor forward(const Tensor& x, Pass& pass) const override;
+
+private:
+    LayerPtr m_compress, m_encode;
+};
+
+} // namespace fvrt

@@ -1,0 +1,85 @@
+#include "model/nn/decoder_layer.h"
+
+#include "model/ops/ops.h"
+
+#include <numbers>
+
+namespace fvrt {
+namespace {
+
+/// Each head starts looking along its own direction, its points one step further out each.
+Tensor initial_offsets(int64_t heads, int64_t levels, int64_t points) {
+    const Tensor angles =
+        at::arange(heads, at::kFloat) * (2 * std::numbers::pi / static_cast<double>(heads));
+    Tensor directions = at::stack({angles.cos(), angles.sin()}, 1);
+    directions = directions / directions.abs().amax(1, true);
+    const Tensor steps = at::arange(1, points + 1, at::kFloat).view({1, 1, points, 1});
+    return (directions.view({heads, 1, 1, 2}) * steps).repeat({1, levels, 1, 1}).flatten();
+}
+
+} // namespace
+
+DecoderLayer::DecoderLayer(const DecoderConfig& config, int64_t levels) : m_config(config) {
+    const int64_t width = config.width;
+    const auto projection = [&](const char* name) {
+        auto layer = add<Linear>(name, width, width);
+        layer->init_xavier();
+        return layer;
+    };
+    const auto constant = [&](const char* name, const Tensor& start) {
+        auto layer = add<Linear>(name, width, start.numel());
+        layer->init_constant(start);
+        return layer;
+    };
+    m_query = projection("query");
+    m_key = projection("key");
+    m_value = projection("value");
+    m_self_out = projection("self_out");
+    m_self_norm = add<LayerNorm>("self_norm", width);
+    m_offsets = constant("sampling_offsets", initial_offsets(config.heads, levels, config.points));
+    m_weights = constant("sampling_weights", at::zeros({config.heads * levels * config.points}));
+    m_memory_value = projection("memory_value");
+    m_cross_out = projection("cross_out");
+    m_cross_norm = add<LayerNorm>("cross_norm", width);
+    m_feed_forward = add<Mlp>("feed_forward", std::vector{width, config.hidden, width});
+    m_final_norm = add<LayerNorm>("final_norm", width);
+}
+
+Tensor DecoderLayer::forward(const Tensor& queries, const Tensor& position, const Tensor& boxes,
+                             const Memory& memory, const std::optional<Tensor>& mask,
+                             Pass& pass) const {
+    Tensor x = queries;
+    x = m_self_norm->forward(x + attend_to_queries(x, position, mask, pass), pass);
+    x = m_cross_norm->forward(x + attend_to_memory(x + position, boxes, memory, pass), pass);
+    return m_final_norm->forward(x + m_feed_forward->forward(x, pass), pass);
+}
+
+Tensor DecoderLayer::attend_to_queries(const Tensor& x, const Tensor& position,
+                                       const std::optional<Tensor>& mask, Pass& pass) const {
+    const auto by_head = [&](const LayerPtr& projection, const Tensor& input) {
+        return projection->forward(input, pass).unflatten(2, {m_config.heads, -1}).transpose(1, 2);
+    };
+    const Tensor placed = x + position;
+    const Tensor attended = at::scaled_dot_product_attention(
+        by_head(m_query, placed), by_head(m_key, placed), by_head(m_value, x), mask);
+    return m_self_out->forward(attended.transpose(1, 2).flatten(2), pass);
+}
+
+Tensor DecoderLayer::attend_to_memory(const Tensor& x, const Tensor& boxes, const Memory& memory,
+                                      Pass& pass) const {
+    const int64_t heads = m_config.heads;
+    const Tensor offsets = m_offsets->forward(x, pass);
+    // Repeated along the whole row, since broadcasting over pairs defeats vectorisation.
+    const auto per_point = [&](int64_t first) {
+        return boxes.narrow(2, first, 2).repeat({1, 1, offsets.size(2) / 2});
+    };
+    const Tensor locations = at::addcmul(per_point(0), offsets, per_point(2),
+                                         0.5 / static_cast<double>(m_config.points));
+    const Tensor weights = m_weights->forward(x, pass).unflatten(2, {heads, -1}).softmax(3);
+    const Tensor values = m_memory_value->forward(memory.tokens, pass).unflatten(2, {heads, -1});
+    const Tensor sampled = ops::deformable_sample(values, memory.level_sizes,
+                                                  locations.unflatten(2, {heads, -1, 2}), weights);
+    return m_cross_out->forward(sampled.flatten(2), pass);
+}
+
+} // namespace fvrt

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/nn/config.h"
+#include "model/nn/layers.h"
+
+namespace fvrt {
+
+/// The encoder's maps at the decoder's width, flattened row-major, finest level first.
+struct Memory {
+    Tensor tokens;                    ///< [B, S, width]
+    std::vector<int64_t> level_sizes; ///< height, width of each level
+};
+
+/// Self-attention, deformable cross-attention and a feed-forward part, each followed by a norm.
+class DecoderLayer : public Module {
+public:
+    DecoderLayer(const DecoderConfig& config, int64_t levels);
+
+    /// queries, position [B, Q, width]; boxes [B, Q, 4]. In `mask`, true means "may attend".
+    Tensor forward(const Tensor& queries, const Tensor& position, const Tensor& boxes,
+                   const Memory& memory, const std::optional<Tensor>& mask, Pass& pass) const;
+
+private:
+    Tensor attend_to_queries(const Tensor& x, const Tensor& position,
+                             const std::optional<Tensor>& mask, Pass& pass) const;
+    Tensor attend_to_memory(const Tensor& x, const Tensor& boxes, const Memory& memory,
+                            Pass& pass) const;
+
+    DecoderConfig m_config;
+    LayerPtr m_query, m_key, m_value, m_self_out, m_self_norm;
+    LayerPtr m_offsets, m_weights, m_memory_value, m_cross_out, m_cross_norm;
+    LayerPtr m_feed_forward, m_final_norm;
+};
+
+} // namespace fvrt
