@@ -1,0 +1,261 @@
+#include "dataset/jobs/runs.h"
+
+#include "dataset/formats/text_file.h"
+#include "dataset/images/image_reader.h"
+
+#include <QBuffer>
+#include <QCryptographicHash>
+#include <QStandardPaths>
+#include <QtConcurrentMap>
+
+namespace fvrt {
+namespace {
+
+QString runsFolder(const Project& project) {
+    return project.root() + "/.fvrt/runs";
+}
+
+QByteArray digest(const QString& text) {
+    return QCryptographicHash::hash(text.toUtf8(), QCryptographicHash::Sha256).left(12).toHex();
+}
+
+/// Images that have a side keep it, so adding images never moves old ones.
+void holdOut(Project& project, const std::vector<int>& chosen) {
+    std::vector<int> fresh;
+    size_t wanted = chosen.size() / 5;
+    for (const int index : chosen) {
+        const ImageEntry& image = project.image(index);
+        if (image.subset == Subset::Val && !image.subsetAssigned)
+            return;
+        if (!image.subsetAssigned)
+            fresh.push_back(index);
+        else if (image.subset == Subset::Val && wanted > 0)
+            --wanted;
+    }
+    std::ranges::sort(fresh, {}, [&](int index) { return digest(project.image(index).path); });
+    project.store().change([&] {
+        for (size_t i = 0; i < fresh.size(); ++i)
+            project.record(fresh[i], "subset",
+                           {{"subset", subsetName(i < wanted ? Subset::Val : Subset::Train)}});
+    });
+}
+
+QString freeRunFolder(const Project& project, const TrainOptions& options) {
+    const QDir runs(runsFolder(project));
+    int number = 1;
+    for (const QString& name : runs.entryList(QDir::Dirs))
+        number = std::max(number, name.section('-', 1, 1).toInt() + 1);
+    return runs.filePath(QString("run-%1-%2")
+                             .arg(number)
+                             .arg(QString::fromStdString(options.model).section('-', -1)));
+}
+
+/// Links the reduced copy of `source` into place, making it first if no earlier run has.
+void placeCopy(const QString& source, int side, const QString& target) {
+    const QFileInfo info(source);
+    const QString key = QString("%1 %2 %3 ")
+                            .arg(side)
+                            .arg(info.size())
+                            .arg(info.lastModified().toMSecsSinceEpoch());
+    const QString cached = QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation) +
+                           "/fvrt/images/" + digest(key + source) + ".jpg";
+    if (!QFileInfo::exists(cached)) {
+        QBuffer jpeg;
+        ImageReader::readForNetwork(source, side).save(&jpeg, "jpeg", 95);
+        try {
+            writeFile(cached, jpeg.data());
+        } catch (const Error& error) {
+            throw std::runtime_error(error.what()); // the disk's fault, not the image's
+        }
+    }
+    std::error_code otherDisk;
+    std::filesystem::create_hard_link(toPath(cached), toPath(target), otherDisk);
+    if (otherDisk)
+        std::filesystem::copy_file(toPath(cached), toPath(target));
+}
+
+struct CopyResult {
+    QString imageFault;
+    QString diskFault;
+};
+
+/// Drops the images that cannot be decoded. Returns false if cancelled.
+bool placeCopies(RunPlan& plan, const Progress& progress, std::vector<Problem>& problems) {
+    Manifest& manifest = plan.manifest;
+    QList<RunImage*> images;
+    for (std::vector<RunImage>* subset : {&manifest.training, &manifest.validation})
+        for (RunImage& image : *subset)
+            images.append(&image);
+    QFuture<CopyResult> copies = QtConcurrent::mapped(images, [&](const RunImage* image) {
+        try {
+            placeCopy(plan.projectRoot + '/' + QString::fromStdString(image->source),
+                      manifest.options.size,
+                      plan.folder + '/' + QString::fromStdString(image->file));
+            return CopyResult{};
+        } catch (const Error& error) {
+            return CopyResult{messageOf(error), {}};
+        } catch (const std::exception& error) {
+            return CopyResult{{}, messageOf(error)};
+        }
+    });
+    const auto settle = qScopeGuard([&] {
+        copies.cancel();
+        copies.waitForFinished();
+    });
+    for (int i = 0; i < images.size(); ++i) {
+        const CopyResult result = copies.resultAt(i);
+        if (!result.diskFault.isEmpty())
+            throw Error(result.diskFault);
+        if (!result.imageFault.isEmpty()) {
+            problems.push_back({QString::fromStdString(images[i]->source), result.imageFault});
+            images[i]->file.clear();
+        }
+        if (!progress(i + 1, static_cast<int>(images.size())))
+            return false;
+    }
+    for (std::vector<RunImage>* subset : {&manifest.training, &manifest.validation})
+        manifest.leftOut += static_cast<int>(
+            std::erase_if(*subset, [](const RunImage& image) { return image.file.empty(); }));
+    return true;
+}
+
+} // namespace
+
+QStringList toQt(const std::vector<std::string>& names) {
+    QStringList list;
+    for (const std::string& name : names)
+        list.append(QString::fromStdString(name));
+    return list;
+}
+
+RunPlan Runs::plan(Project& project, const TrainOptions& options, const QString& folder,
+                   const QString& startWeights) {
+    checkOptions(options);
+    RunPlan plan{project.root(),
+                 folder.isEmpty() ? freeRunFolder(project, options)
+                                  : QDir::cleanPath(QFileInfo(folder).absoluteFilePath()),
+                 startWeights,
+                 {}};
+    if (QFileInfo::exists(plan.folder) &&
+        !(QFileInfo(plan.folder).isDir() &&
+          QDir(plan.folder).isEmpty(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot)))
+        throw Error(tr("%1 is not empty. Choose another folder, or resume that run.").arg(folder));
+
+    project.refresh();
+project.reloadIndexed();
+project.indexAll();
+    Manifest& manifest = plan.manifest;
+    std::vector<int> chosen;
+    for (int index = 0; index < project.imageCount(); ++index) {
+        const ImageEntry& image = project.image(index);
+        if (image.subset == Subset::Test)
+            continue;
+        if (image.usable() && (options.labels != "approved" || image.status() == Status::Approved))
+            chosen.push_back(index);
+        else
+            ++manifest.leftOut;
+    }
+    holdOut(project, chosen);
+
+    for (const QString& name : project.classes())
+        manifest.classes.push_back(name.toStdString());
+    for (const int index : chosen) {
+        const ImageEntry& image = project.image(index);
+        RunImage frozen{"images/" + std::to_string(index + 1) + ".jpg",
+                        image.path.toStdString(),
+                        image.revision.toStdString(),
+                        image.size.width(),
+                        image.size.height(),
+                        {}};
+        for (const LabelBox& label : image.boxes)
+            frozen.objects.push_back(
+                {static_cast<int>(project.classes().indexOf(label.label)), label.box});
+        (image.subset == Subset::Val ? manifest.validation : manifest.training).push_back(frozen);
+    }
+    if (std::ranges::all_of(manifest.training, [](const RunImage& i) { return i.objects.empty(); }))
+        throw Error(
+            options.labels == "approved"
+                ? tr("There is nothing to train on: no approved training image has a box.")
+                : tr("There is nothing to train on: no finished training image has a box."));
+    manifest.options = resolveOptions(options, manifest.training);
+    if (!plan.folder.startsWith(runsFolder(project)))
+        project.store().append("run", QDir(project.root()).relativeFilePath(plan.folder), {});
+    return plan;
+}
+
+std::optional<std::vector<Problem>> Runs::write(RunPlan plan, const Progress& progress) {
+    const RunFolder run(toPath(plan.folder));
+    std::filesystem::create_directories(run.root() / "images");
+    // plan() made sure that the folder held nothing else.
+    auto discard = qScopeGuard([&] { QDir(plan.folder).removeRecursively(); });
+    std::vector<Problem> problems;
+    if (!placeCopies(plan, progress, problems))
+        return std::nullopt;
+    if (plan.manifest.training.empty())
+        throw Error(tr("There is nothing to train on: no training image could be decoded."));
+    if (!plan.startWeights.isEmpty())
+        std::filesystem::copy_file(toPath(plan.startWeights), run.startPath());
+    run.writeManifest(plan.manifest);
+    discard.dismiss();
+    return problems;
+}
+
+QStringList Runs::list(Project& project) {
+    QStringList folders;
+    for (const QFileInfo& entry :
+         QDir(runsFolder(project)).entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot))
+        folders.append(entry.filePath());
+    for (const Record& record : project.store().ofType("run"))
+        folders.append(QDir::cleanPath(QDir(project.root()).filePath(record.subject())));
+    folders.removeDuplicates();
+    const auto manifest = [](const QString& folder) {
+        return QFileInfo(folder + '/' + RunFolder::manifestName);
+    };
+    folders.removeIf([&](const QString& folder) { return !manifest(folder).exists(); });
+    sortNaturally(folders);
+    std::ranges::stable_sort(
+        folders, {}, [&](const QString& folder) { return manifest(folder).lastModified(); });
+    std::ranges::reverse(folders);
+    return folders;
+}
+
+QString Runs::weightsFile(const Project& project, const QString& model) {
+    for (const QString& path : {model, QDir(runsFolder(project)).filePath(model)}) {
+        if (QFileInfo(path).isFile())
+            return QFileInfo(path).absoluteFilePath();
+        if (const RunFolder run(toPath(path)); std::filesystem::exists(run.manifestPath())) {
+            if (!std::filesystem::exists(run.modelPath()))
+                throw Error(tr("The run %1 has not saved a model yet.").arg(model));
+            return fromPath(std::filesystem::absolute(run.modelPath()));
+        }
+    }
+    throw Error(tr("%1 is neither a run nor a weights file. FVRT-DETR has no published weights, so "
+                   "train a model first.")
+                    .arg(model));
+}
+
+QString Runs::modelTitle(const QString& weightsFile) {
+    const QFileInfo file(weightsFile);
+    return file.dir().exists(RunFolder::manifestName) ? file.dir().dirName()
+                                                      : file.completeBaseName();
+}
+
+QString Runs::describe(const Manifest& manifest) {
+    return tr("%1 at %2 pixels, batch %3. Images: %L4 for training, %L5 for validation, %L6 left out as unlabelled, unfinished or unreadable.")
+        .arg(QString::fromStdString(manifest.options.model)).arg(manifest.options.size).arg(manifest.options.batch)
+        .arg(manifest.training.size()).arg(manifest.validation.size()).arg(manifest.leftOut);
+}
+
+RunScores Runs::scores(const RunFolder& run) {
+    const Manifest manifest = run.readManifest();
+    std::vector<std::vector<Detection>> detections = run.readDetections();
+    const auto classCount = static_cast<int>(manifest.classes.size());
+    if (detections.size() != manifest.scored().size())
+        throw Error(tr("%1 belongs to another run.").arg(fromPath(run.detectionsPath())));
+    std::vector<ScoredImage> images;
+    for (size_t i = 0; i < detections.size(); ++i)
+        images.push_back({truthsOf(manifest.scored()[i].objects), std::move(detections[i])});
+    return {toQt(manifest.classes), evaluate(images, classCount), manifest.validation.empty()};
+}
+
+} // namespace fvrt

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "dataset/core/metrics.h"
+#include "dataset/core/run_folder.h"
+#include "dataset/jobs/progress.h"
+#include "dataset/project/project.h"
+
+namespace fvrt {
+
+/// What a run will be made from. It no longer needs the project, so another thread can write it.
+struct RunPlan {
+    QString projectRoot;
+    QString folder;
+    QString startWeights; ///< empty to start from scratch
+    Manifest manifest;
+};
+
+/// A run's scores on its own frozen labels.
+struct RunScores {
+    QStringList classes;
+    Evaluation evaluation;
+    bool onTrainingImages = false;
+};
+
+/// Making, finding and scoring a project's training runs. Failures throw.
+class Runs {
+    Q_DECLARE_TR_FUNCTIONS(Runs)
+public:
+    /// Chooses the images and freezes their labels. If the dataset has no validation images, a
+    /// fifth of the new ones is set aside for good. No `folder` means a new one in the project.
+    static RunPlan plan(Project& project, const TrainOptions& options, const QString& folder = {},
+                        const QString& startWeights = {});
+
+    /// Writes the run folder. Returns the images left out as undecodable, or nothing if cancelled.
+    static std::optional<std::vector<Problem>> write(RunPlan plan, const Progress& progress);
+
+    /// The project's run folders, newest first.
+    static QStringList list(Project& project);
+
+    /// The weights that `model` names: a file, a run folder, or one of the project's runs.
+    static QString weightsFile(const Project& project, const QString& model);
+    /// What suggestions made with these weights call their model.
+    static QString modelTitle(const QString& weightsFile);
+
+    /// A sentence on what a run trains, and on what.
+static QString describe(const Manifest& manifest);
+static RunScores scores(const RunFolder& run);
+};
+
+QStringList toQt(const std::vector<std::string>& names);
+
+} // namespace fvrt

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "dataset/core/run_events.h"
+
+#include <QCoreApplication>
+
+namespace fvrt {
+
+/// Controls the `fvrt-worker` that trains one run, through the run's folder alone.
+class Worker {
+    Q_DECLARE_TR_FUNCTIONS(Worker)
+public:
+    /// The executable beside this program, or on the PATH. Throws Error if there is none.
+    static QString program();
+
+    explicit Worker(const QString& runFolder);
+
+    /// Starts or resumes training in a process that outlives this one.
+    void start();
+    /// Asks the worker to save and end.
+    void stop();
+    bool stopping() const;
+
+    /// Returns whether anything changed.
+    bool refresh();
+    const RunFollower& log() const { return m_log; }
+    /// Like the log's state, but Running from the moment of start().
+    RunState state() const;
+    /// Why it failed or died.
+    QString reason() const;
+
+    /// One line on where the run stands: its state, time and latest score.
+ QString summary() const;
+
+private:
+    RunFollower m_log;
+    qint64 m_launched = 0; ///< the process id, until the run's folder shows signs of it
+    bool m_neverStarted = false;
+};
+
+
+
+} // namespace fvrt

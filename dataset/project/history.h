@@ -1,0 +1,60 @@
+#pragma once
+
+#include "dataset/labels.h"
+#include "dataset/store/record.h"
+
+#include <QDateTime>
+#include <QHash>
+
+namespace fvrt {
+
+/// A state of one image's boxes, stored as the change from its first parent.
+struct Revision {
+    enum class Source {
+        Edit,        ///< made in the workbench
+        File,        ///< read from the label file
+        DamagedFile, ///< the sound rows of a label file that has unreadable ones
+        RemovedFile  ///< the label file was deleted
+    };
+
+    QString id = {};
+    QStringList parents = {};
+    Source source = Source::Edit;
+    QSize size; ///< of the image
+    BoxChange change;
+    QString author = {};
+    QDateTime time = {};
+    int depth = 0; ///< the length of its longest line of ancestors
+
+    QJsonObject fields() const;
+};
+
+/// All revisions of one image. One whose ancestors have not all arrived yet is left out.
+class History {
+public:
+    explicit History(const Records& records);
+
+    /// The revisions that nothing has followed. More than one is a conflict, in which every copy
+    /// of the project puts the same one first.
+    const std::vector<Revision>& heads() const { return m_heads; }
+    const Revision* head() const { return m_heads.empty() ? nullptr : &m_heads.front(); }
+
+    /// From the first revision to `id`, by first parents. Empty if `id` is unknown.
+    std::vector<const Revision*> lineage(const QString& id) const;
+    LabelBoxes boxesAt(const QString& id) const;
+    /// The latest state in `id`'s lineage, at `leastDepth` or deeper, that a file would spell
+    /// like `boxes`.
+    std::optional<LabelBoxes> findState(const QString& id, const LabelBoxes& boxes, QSize size,
+                                        int leastDepth = 0) const;
+
+private:
+    void findHeads();
+
+    QHash<QString, Revision> m_revisions;
+    std::vector<Revision> m_heads;
+};
+
+QJsonArray toJson(const Box& box);
+Box boxFromJson(const QJsonValue& value);
+
+} // namespace fvrt

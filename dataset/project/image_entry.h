@@ -1,0 +1,31 @@
+#pragma once
+
+#include "dataset/error.h"
+#include "dataset/formats/class_file.h"
+#include "dataset/project/review.h"
+#include "dataset/project/suggestions.h"
+
+namespace fvrt {
+
+/// All that is currently true of one image.
+struct ImageEntry {
+    QString path;         ///< relative to the project
+    bool indexed = false; ///< until then, only the path is known
+    QSize size = {};
+    Subset subset = Subset::None;
+    bool subsetAssigned = false; ///< by the workbench rather than by the dataset's layout
+    QString revision = {};
+    LabelBoxes boxes = {};
+    Review review = {};
+    Suggestions suggestions = {};
+    std::vector<Problem> problems = {};
+    QString lock = {};    ///< why it cannot be edited, if so
+    bool damaged = false; ///< its label file has rows that cannot be read
+    bool unsaved = false; ///< its label file could not be brought up to date
+
+    Status status() const { return review.status(); }
+    /// Whether its boxes can stand as the truth, in training or in scoring.
+    bool usable() const { return review.finished() && lock.isEmpty() && !damaged; }
+};
+
+} // namespace fvrt
