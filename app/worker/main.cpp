@@ -55,13 +55,13 @@ void trainRun(const RunFolder& run) {
     const FileLock lock(run.lockPath());
     if (!lock.acquired())
         throw std::runtime_error(run.root().string() + " is already being trained");
-    std::filesystem::remove(run.stopPath());
     reportCrashesTo(run);
     std::signal(SIGHUP, SIG_IGN);
     for (const int number : {SIGINT, SIGTERM})
         std::signal(number, [](int) { interrupted = true; });
     try {
         train(run, [&] { return interrupted || std::filesystem::exists(run.stopPath()); });
+        std::filesystem::remove(run.stopPath());
     } catch (const std::exception& error) {
         appendLines(run.eventsPath(), failureLine(reasonOf(error)));
         throw;

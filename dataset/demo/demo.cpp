@@ -100,7 +100,9 @@ bool Demo::create(const QString& folder, const Progress& progress) {
     return true;
 }
 
-bool Demo::isDemo(const QString& folder) { return QDir(folder).exists(noteName); }
+bool Demo::isDemo(const QString& folder) {
+    return QDir(folder).exists(noteName);
+}
 
 TrainOptions Demo::options() {
     return {.minutes = 3, .size = 256};

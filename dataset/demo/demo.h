@@ -15,7 +15,7 @@ public:
     /// false, leaving nothing behind, if cancelled. Safe on any thread.
     static bool create(const QString& folder, const Progress& progress);
     static bool isDemo(const QString& folder);
-/// Training that suits the demo and two cores.
+    /// Training that suits the demo and two cores.
     static TrainOptions options();
 };
 

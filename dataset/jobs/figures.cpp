@@ -23,9 +23,10 @@ QList<Figure> headlineFigures(const Evaluation& evaluation) {
 }
 
 QString scoringTerms(const Evaluation& evaluation) {
-    return Text::tr("Images: %L1. Boxes: %L2 small, %L3 medium, %L4 large, by their area in the "
-                    "original image. Precision and recall are at IoU 0.5 and confidence %L5. At most "
-                    "%L6 detections of a class count in each image.")
+    return Text::tr(
+               "Images: %L1. Boxes: %L2 small, %L3 medium, %L4 large, by their area in the "
+               "original image. Precision and recall are at IoU 0.5 and confidence %L5. At most "
+               "%L6 detections of a class count in each image.")
         .arg(evaluation.images)
         .arg(evaluation.truths(Scale::Small))
         .arg(evaluation.truths(Scale::Medium))

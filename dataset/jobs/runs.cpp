@@ -121,6 +121,13 @@ bool placeCopies(RunPlan& plan, const Progress& progress, std::vector<Problem>& 
 
 } // namespace
 
+std::vector<Object> objectsOf(const LabelBoxes& boxes, const QStringList& classes) {
+    std::vector<Object> objects;
+    for (const LabelBox& box : boxes)
+        objects.push_back({static_cast<int>(classes.indexOf(box.label)), box.box});
+    return objects;
+}
+
 QStringList toQt(const std::vector<std::string>& names) {
     QStringList list;
     for (const std::string& name : names)
@@ -142,8 +149,8 @@ RunPlan Runs::plan(Project& project, const TrainOptions& options, const QString&
         throw Error(tr("%1 is not empty. Choose another folder, or resume that run.").arg(folder));
 
     project.refresh();
-project.reloadIndexed();
-project.indexAll();
+    project.reloadIndexed();
+    project.indexAll();
     Manifest& manifest = plan.manifest;
     std::vector<int> chosen;
     for (int index = 0; index < project.imageCount(); ++index) {
@@ -166,10 +173,7 @@ project.indexAll();
                         image.revision.toStdString(),
                         image.size.width(),
                         image.size.height(),
-                        {}};
-        for (const LabelBox& label : image.boxes)
-            frozen.objects.push_back(
-                {static_cast<int>(project.classes().indexOf(label.label)), label.box});
+                        objectsOf(image.boxes, project.classes())};
         (image.subset == Subset::Val ? manifest.validation : manifest.training).push_back(frozen);
     }
     if (std::ranges::all_of(manifest.training, [](const RunImage& i) { return i.objects.empty(); }))
@@ -241,9 +245,14 @@ QString Runs::modelTitle(const QString& weightsFile) {
 }
 
 QString Runs::describe(const Manifest& manifest) {
-    return tr("%1 at %2 pixels, batch %3. Images: %L4 for training, %L5 for validation, %L6 left out as unlabelled, unfinished or unreadable.")
-        .arg(QString::fromStdString(manifest.options.model)).arg(manifest.options.size).arg(manifest.options.batch)
-        .arg(manifest.training.size()).arg(manifest.validation.size()).arg(manifest.leftOut);
+    return tr("%1 at %2 pixels, batch %3. Images: %L4 for training, %L5 for validation, %L6 left "
+              "out as unlabelled, unfinished or unreadable.")
+        .arg(QString::fromStdString(manifest.options.model))
+        .arg(manifest.options.size)
+        .arg(manifest.options.batch)
+        .arg(manifest.training.size())
+        .arg(manifest.validation.size())
+        .arg(manifest.leftOut);
 }
 
 RunScores Runs::scores(const RunFolder& run) {

@@ -43,10 +43,12 @@ public:
     static QString modelTitle(const QString& weightsFile);
 
     /// A sentence on what a run trains, and on what.
-static QString describe(const Manifest& manifest);
-static RunScores scores(const RunFolder& run);
+    static QString describe(const Manifest& manifest);
+    static RunScores scores(const RunFolder& run);
 };
 
+/// Boxes with their classes as positions in `classes`.
+std::vector<Object> objectsOf(const LabelBoxes& boxes, const QStringList& classes);
 QStringList toQt(const std::vector<std::string>& names);
 
 } // namespace fvrt

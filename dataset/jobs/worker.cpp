@@ -95,7 +95,8 @@ QString Worker::reason() const {
 }
 
 QString Worker::summary() const {
-    const QStringList titles{tr("Prepared"), tr("Training"), tr("Stopped"), tr("Finished"), tr("Failed"), tr("Died")};
+    const QStringList titles{tr("Prepared"), tr("Training"), tr("Stopped"),
+                             tr("Finished"), tr("Failed"),   tr("Died")};
     QStringList parts{stopping() ? tr("Stopping") : titles[static_cast<int>(state())]};
     const RunEvent& latest = m_log.latest();
     if (state() == RunState::Finished)

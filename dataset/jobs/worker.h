@@ -30,14 +30,12 @@ public:
     QString reason() const;
 
     /// One line on where the run stands: its state, time and latest score.
- QString summary() const;
+    QString summary() const;
 
 private:
     RunFollower m_log;
     qint64 m_launched = 0; ///< the process id, until the run's folder shows signs of it
     bool m_neverStarted = false;
 };
-
-
 
 } // namespace fvrt

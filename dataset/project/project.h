@@ -72,7 +72,6 @@ private:
     void load(ImageEntry& entry);
     const ImageEntry& editable(int index);
     void commit(int index, const Revision& revision);
-    
 
     QString m_root;
     ImageScan m_scan;

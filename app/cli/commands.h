@@ -1,0 +1,35 @@
+#pragma once
+
+#include "app/cli/arguments.h"
+#include "app/cli/console.h"
+#include "dataset/jobs/runs.h"
+
+namespace fvrt {
+
+/// The translation context of the command line.
+struct Cli {
+    Q_DECLARE_TR_FUNCTIONS(Cli)
+};
+
+Exit runCheck(Arguments& arguments);
+Exit runStats(Arguments& arguments);
+Exit runExport(Arguments& arguments);
+Exit runReview(Arguments& arguments);
+Exit runTrain(Arguments& arguments);
+Exit runInfo(Arguments& arguments);
+Exit runPredict(Arguments& arguments);
+Exit runEval(Arguments& arguments);
+Exit runDemo(Arguments& arguments);
+
+// Steps that the demo shares with the commands above.
+
+void writeRun(const RunPlan& plan);
+/// Trains until the run ends; Ctrl+C stops it. Returns whether it finished, and throws if it
+/// failed.
+bool trainToTheEnd(const QString& runFolder);
+/// Returns how many suggestions show at the default confidence.
+int storeSuggestions(Project& project, const QString& weightsFile, const std::vector<int>& images);
+/// Prints the figures, or with `json` prints them together with `more`.
+void reportScores(const RunScores& scores, bool json, QJsonObject more = {});
+
+} // namespace fvrt

@@ -1,0 +1,123 @@
+#include "app/cli/commands.h"
+#include "ui/shell/main_window.h"
+
+#include <QApplication>
+
+#include <array>
+
+namespace fvrt {
+namespace {
+
+struct Command {
+    const char* name;
+    const char* syntax;
+    const char* summary;
+    Exit (*run)(Arguments&);
+};
+
+constexpr std::array commands{
+    Command{"demo", "DIR [--full]",
+            QT_TRANSLATE_NOOP("Cli", "Create the demo project from generated images."), runDemo},
+    Command{"check", "DIR",
+            QT_TRANSLATE_NOOP("Cli",
+                              "Read every image and label and report problems, writing nothing."),
+            runCheck},
+    Command{"stats", "DIR", QT_TRANSLATE_NOOP("Cli", "Count images and boxes by class and scale."),
+            runStats},
+    Command{"export", "DIR --format coco --out PATH",
+            QT_TRANSLATE_NOOP("Cli", "Write the finished images' labels as COCO JSON."), runExport},
+    Command{"review", "status|join|submit|accept|return|approve DIR [IMAGE...] --as NAME",
+            QT_TRANSLATE_NOOP(
+                "Cli",
+                "Show the review's state or give verdicts, by default on all images that are due."),
+            runReview},
+    Command{"train", "DIR [--model NAME] [--out RUN] | --resume RUN",
+            QT_TRANSLATE_NOOP("Cli", "Train a detector on the finished images."), runTrain},
+    Command{"predict", "DIR --model RUN [--out FILE]",
+            QT_TRANSLATE_NOOP("Cli", "Store a model's suggestions, or write its detections."),
+            runPredict},
+    Command{"eval", "DIR --model RUN | --truth FILE --detections FILE",
+            QT_TRANSLATE_NOOP("Cli", "Score a model or a results file by COCO's rules."), runEval},
+    Command{"info", "--model NAME [--classes N]",
+            QT_TRANSLATE_NOOP("Cli", "Count a model's parameters and GFLOPs."), runInfo}};
+
+QString overview() {
+    QStringList lines{Cli::tr("Usage: fvrt [FOLDER|IMAGE]     open the window"),
+                      Cli::tr("       fvrt COMMAND [--help]   work without one"), QString()};
+    for (const Command& command : commands)
+        lines.append("  " + QString(command.name).leftJustified(9) + Cli::tr(command.summary));
+    return lines.join('\n');
+}
+
+Exit runCommand(const Command& command, int& argc, char** argv, const QStringList& words) {
+    // Only plotting needs widgets, and it draws them without a display.
+    std::unique_ptr<QCoreApplication> application;
+    if (command.run == runDemo || !words.filter("--plots").isEmpty()) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        qputenv("QT_QPA_PLATFORMTHEME", "none");
+        application = std::make_unique<QApplication>(argc, argv);
+    } else {
+        application = std::make_unique<QCoreApplication>(argc, argv);
+    }
+    QLocale::setDefault(QLocale::c());
+    try {
+        Arguments arguments(words, command.syntax, Cli::tr(command.summary));
+        return command.run(arguments);
+    } catch (const Arguments::HelpShown&) {
+        return Exit::Done;
+    }
+}
+
+Exit openWindow(int& argc, char** argv, const QStringList& words) {
+    if (words.size() > 1 || (!words.isEmpty() && !QFileInfo::exists(words.first())))
+        throw UsageError(
+            (QFileInfo::exists(words.first())
+                 ? Cli::tr("The window opens one folder or image.")
+                 : Cli::tr("%1 is not a command, a folder or an image.").arg(words.first())) +
+            "\n\n" + overview());
+    if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+        qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
+        throw Error(Cli::tr("There is no display for the window.") + "\n\n" + overview());
+    const QApplication application(argc, argv);
+    MainWindow window;
+    if (!words.isEmpty())
+        window.open(words.first());
+    window.show();
+    return static_cast<Exit>(QApplication::exec());
+}
+
+Exit run(int& argc, char** argv) {
+    QCoreApplication::setOrganizationName("fvrt");
+    QCoreApplication::setApplicationName("fvrt");
+    QCoreApplication::setApplicationVersion(FVRT_VERSION);
+    QStringList words;
+    for (int i = 1; i < argc; ++i)
+        words.append(QFile::decodeName(argv[i]));
+    const QString first = words.value(0);
+    for (const Command& command : commands)
+        if (first == command.name)
+            return runCommand(command, argc, argv, words);
+    if (first == "-h" || first == "--help")
+        print(overview());
+    else if (first == "--version")
+        print(QString("fvrt " FVRT_VERSION));
+    else
+        return openWindow(argc, argv, words);
+    return Exit::Done;
+}
+
+} // namespace
+} // namespace fvrt
+
+int main(int argc, char** argv) {
+    using namespace fvrt;
+    try {
+        return static_cast<int>(run(argc, argv));
+    } catch (const UsageError& error) {
+        say(messageOf(error));
+        return static_cast<int>(Exit::WrongUsage);
+    } catch (const std::exception& error) {
+        say(messageOf(error));
+        return static_cast<int>(Exit::Failed);
+    }
+}

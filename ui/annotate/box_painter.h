@@ -1,0 +1,21 @@
+#pragma once
+
+#include <QPainter>
+
+namespace fvrt {
+
+struct BoxLook {
+    QColor colour;
+    bool occluded = false;  ///< dashed and hatched
+    bool suggested = false; ///< white, dotted and rounded
+    bool selected = false;
+    bool hovered = false;
+};
+
+/// `area` is in screen pixels, so lines keep their width at any zoom.
+void paintBox(QPainter& painter, const QRectF& area, const BoxLook& look);
+/// The caption at a box's top-left corner, kept below `ceiling`.
+void paintTag(QPainter& painter, const QRectF& area, const QString& text, const BoxLook& look,
+              double ceiling = 0);
+
+} // namespace fvrt

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "dataset/project/review.h"
+
+#include <QColor>
+#include <QIcon>
+
+namespace fvrt {
+
+/// The window's colours.
+struct Theme {
+    bool dark = true;
+    QColor backdrop; ///< behind the image
+    QColor window, panel, raised, line;
+    QColor text, muted, faint;
+    QColor accent, onAccent, selection;
+    QColor warning, warningFill;
+
+    static Theme make(bool dark);
+    static const Theme& current();
+    /// Styles the application. Widgets that exist keep their icons and plots as they were.
+    static void apply(bool dark);
+};
+
+/// An icon of resources/icons.svg in the text colour.
+QIcon icon(const QString& name);
+/// Neighbouring positions in the class list get colours far apart.
+QColor classColour(qsizetype position);
+QIcon swatch(const QColor& colour);
+QColor statusColour(Status status);
+/// Differs in shape as well as colour.
+QIcon statusIcon(Status status);
+
+} // namespace fvrt

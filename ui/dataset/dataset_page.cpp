@@ -1,0 +1,155 @@
+#include "ui/dataset/dataset_page.h"
+
+#include "dataset/formats/text_file.h"
+#include "dataset/jobs/coco_export.h"
+#include "ui/common/theme.h"
+
+#include <QFileDialog>
+#include <QHeaderView>
+#include <QPainter>
+#include <QStyledItemDelegate>
+
+namespace fvrt {
+namespace {
+
+constexpr int barColumn = 1;
+constexpr int mostProblemsListed = 2000;
+
+/// Draws a count as a bar; the cell's user data is its share of the largest count.
+class BarDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        QStyledItemDelegate::paint(painter, option, index);
+        QRectF bar = QRectF(option.rect).adjusted(4, 8, -64, -8);
+        bar.setWidth(bar.width() * index.data(Qt::UserRole).toDouble());
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        painter->setPen(Qt::NoPen);
+        painter->setBrush(Theme::current().accent);
+        painter->drawRoundedRect(bar, 2, 2);
+        painter->restore();
+    }
+};
+
+} // namespace
+
+DatasetPage::DatasetPage(Session& session)
+    : m_session(session), m_images(new Tile(tr("Images"))),
+      m_finished(new Tile(tr("Finished images"))), m_boxes(new Tile(tr("Boxes"))),
+      m_occluded(new Tile(tr("Occluded boxes"))), m_split(new Tile(tr("Train / val / test"))),
+      m_classes(table("classTable", {tr("Class"), tr("Boxes"), tr("Images"), tr("Small"),
+                                     tr("Medium"), tr("Large"), tr("Occluded")})),
+      m_statuses(table("statusTable", {tr("Status"), tr("Images")})),
+      m_problems(table("problems", {tr("File"), tr("Problem")})), m_note(label({}, "muted")) {
+    m_classes->setItemDelegateForColumn(barColumn, new BarDelegate(this));
+    m_classes->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+    m_classes->header()->setSectionResizeMode(barColumn, QHeaderView::Stretch);
+    m_classes->sortByColumn(barColumn, Qt::DescendingOrder);
+    m_classes->setSortingEnabled(true);
+    m_problems->header()->setSectionResizeMode(0, QHeaderView::Interactive);
+    m_problems->header()->setStretchLastSection(true);
+    m_problems->setColumnWidth(0, 320);
+    m_problems->setTextElideMode(Qt::ElideMiddle);
+    m_problems->headerItem()->setTextAlignment(1, Qt::AlignLeft | Qt::AlignVCenter);
+
+    QPushButton* exporting = button("exportCoco", tr("Export as COCO…"));
+    QHBoxLayout* tables = row({card(tr("Classes"), m_classes), card(tr("Progress"), m_statuses)});
+    tables->setStretch(0, 3);
+    tables->setStretch(1, 1);
+    QVBoxLayout* whole =
+        column({row({m_images, m_finished, m_boxes, m_occluded, m_split}), tables,
+                card(tr("Problems with files"), m_problems), row({m_note, Stretch(), exporting})},
+               16);
+    whole->setStretch(1, 5);
+    whole->setStretch(2, 2);
+    setLayout(whole);
+
+    connect(&session, &Session::contentChanged, this, &DatasetPage::follow);
+    connect(exporting, &QPushButton::clicked, this, &DatasetPage::exportCoco);
+    connect(m_statuses, &QTreeWidget::itemClicked, this, [this](QTreeWidgetItem* item) {
+        Q_EMIT statusRequested(static_cast<Status>(m_statuses->indexOfTopLevelItem(item)));
+    });
+    connect(m_problems, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* item) {
+        const Problem problem{item->text(0), item->text(1)};
+        for (int index = 0; index < m_session.project().imageCount(); ++index)
+            if (std::ranges::count(m_session.project().image(index).problems, problem) > 0)
+                return Q_EMIT imageRequested(index);
+    });
+}
+
+void DatasetPage::showEvent(QShowEvent* /*event*/) {
+    follow();
+}
+
+void DatasetPage::follow() {
+    if (!isVisible())
+        return;
+    const Statistics statistics(m_session.project());
+    const QLocale locale;
+    m_images->setValue(locale.toString(m_session.project().imageCount()));
+    m_finished->setValue(locale.toString(statistics.finished));
+    m_boxes->setValue(locale.toString(statistics.boxes));
+    m_occluded->setValue(locale.toString(statistics.occluded));
+    m_split->setValue(QString("%L1 / %L2 / %L3")
+                          .arg(statistics.count(Subset::Train))
+                          .arg(statistics.count(Subset::Val))
+                          .arg(statistics.count(Subset::Test)));
+    m_note->setText(tr("Small boxes have an area under 32 × 32 pixels, large ones over 96 × 96."));
+    m_statuses->clear();
+    for (int i = 0; i < statusCount; ++i) {
+        const auto status = static_cast<Status>(i);
+        addRow(m_statuses, {Review::title(status), statistics.count(status)})
+            ->setIcon(0, statusIcon(status));
+    }
+    listClasses(statistics);
+    listProblems();
+}
+
+void DatasetPage::listClasses(const Statistics& statistics) {
+    int most = 1;
+    for (const ClassCounts& counts : statistics.classes)
+        most = std::max(most, counts.boxes);
+    m_classes->clear();
+    for (const ClassCounts& counts : statistics.classes) {
+        const QColor colour = classColour(m_classes->topLevelItemCount());
+        QTreeWidgetItem* item =
+            addRow(m_classes, {counts.name, counts.boxes, counts.images, counts.byScale[0],
+                               counts.byScale[1], counts.byScale[2], counts.occluded});
+        item->setIcon(0, swatch(colour));
+        item->setData(barColumn, Qt::UserRole, 1.0 * counts.boxes / most);
+    }
+}
+
+void DatasetPage::listProblems() {
+    const std::vector<Problem> problems = m_session.project().problems();
+    m_problems->clear();
+    for (const Problem& problem : problems) {
+        if (m_problems->topLevelItemCount() == mostProblemsListed) {
+            addRow(m_problems, {QString(), tr("There are more; “fvrt check” lists them all.")});
+            break;
+        }
+        addRow(m_problems, {problem.file, problem.message});
+    }
+    if (problems.empty())
+        addRow(m_problems, {tr("None found")})->setDisabled(true);
+}
+
+void DatasetPage::exportCoco() {
+    Project& project = m_session.project();
+    const QString path = QFileDialog::getSaveFileName(
+        this, tr("Export as COCO"), project.root() + ".coco.json", tr("JSON (*.json)"));
+    if (path.isEmpty())
+        return;
+    m_session.attempt([&] {
+        project.reloadIndexed();
+        const std::vector<CocoImage> images = cocoImages(project, Subset::None, Images::Finished);
+        writeFile(path, Coco::truth(images, project.classes()));
+        m_note->setText(
+            tr("Finished images exported to %1: %2").arg(path, QString::number(images.size())));
+    });
+}
+
+} // namespace fvrt

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "dataset/project/statistics.h"
+#include "ui/common/widgets.h"
+#include "ui/editor/session.h"
+
+namespace fvrt {
+
+/// What the project holds: counts by class, scale, status and split, and the files' problems.
+class DatasetPage : public QWidget {
+    Q_OBJECT
+public:
+    explicit DatasetPage(Session& session);
+
+Q_SIGNALS:
+    void imageRequested(int index);
+    void statusRequested(fvrt::Status status);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void follow();
+    void listClasses(const Statistics& statistics);
+    void listProblems();
+    void exportCoco();
+
+    Session& m_session;
+    Tile* m_images;
+    Tile* m_finished;
+    Tile* m_boxes;
+    Tile* m_occluded;
+    Tile* m_split;
+    QTreeWidget* m_classes;
+    QTreeWidget* m_statuses;
+    QTreeWidget* m_problems;
+    QLabel* m_note;
+};
+
+} // namespace fvrt

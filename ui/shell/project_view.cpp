@@ -1,0 +1,146 @@
+#include "ui/shell/project_view.h"
+
+#include "ui/annotate/editor_page.h"
+#include "ui/common/theme.h"
+#include "ui/dataset/dataset_page.h"
+#include "ui/review/people.h"
+#include "ui/train/train_page.h"
+
+#include <QCryptographicHash>
+#include <QGuiApplication>
+#include <QMenu>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QToolButton>
+
+namespace fvrt {
+namespace {
+
+QToolButton* toolButton(QAction* action, const char* look) {
+    auto* widget = styled(new QToolButton, look);
+    widget->setDefaultAction(action);
+    widget->setObjectName(action->objectName());
+    widget->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    widget->setIconSize({18, 18});
+    return widget;
+}
+
+} // namespace
+
+ProjectView::ProjectView(const QString& path, QAction* guideline)
+    : m_session(QFileInfo(path).isFile() ? QFileInfo(path).absolutePath() : path),
+      m_document(m_session), m_editor(new EditorPage(m_document)),
+      m_dataset(new DatasetPage(m_session)), m_train(new TrainPage(m_session)),
+      m_pages(new QStackedWidget), m_workspaces(new QActionGroup(this)) {
+    m_pages->addWidget(m_editor);
+    m_pages->addWidget(m_dataset);
+    m_pages->addWidget(m_train);
+    QVBoxLayout* whole = column({makeTopBar(guideline), m_pages});
+    whole->setSpacing(0);
+    setLayout(whole);
+    setFocusProxy(m_editor);
+
+    connect(&m_editor->canvas(), &Canvas::readoutChanged, this, &ProjectView::readoutChanged);
+    connect(m_dataset, &DatasetPage::imageRequested, this, [this](int index) {
+        showWorkspace(Workspace::Annotate);
+        m_editor->showImage(index);
+    });
+    connect(m_dataset, &DatasetPage::statusRequested, this, [this](Status status) {
+        showWorkspace(Workspace::Annotate);
+        m_editor->showFiltered(static_cast<int>(status));
+    });
+    connect(m_train, &TrainPage::suggestionsRequested, this, [this](const QString& runFolder) {
+        showWorkspace(Workspace::Annotate);
+        m_editor->suggestionPanel().suggestForFolder(runFolder);
+    });
+    // Coming back from another program is when its changes to the open image should show.
+    connect(qApp, &QGuiApplication::applicationStateChanged, this,
+            [this](Qt::ApplicationState state) {
+                if (state == Qt::ApplicationActive && m_document.index() >= 0)
+                    m_session.attempt([&] { m_session.project().reload(m_document.index()); });
+            });
+
+    const Project& project = m_session.project();
+    const QString first = QFileInfo(path).isFile() ? QFileInfo(path).fileName()
+                                                   : QSettings().value(positionKey()).toString();
+    if (project.imageCount() > 0)
+        m_document.open(std::max(0, project.indexOf(first)));
+    showWorkspace(Workspace::Annotate);
+}
+
+ProjectView::~ProjectView() {
+    m_document.leave();
+    if (m_document.index() >= 0)
+        QSettings().setValue(positionKey(), m_document.image().path);
+    // The widgets refer to the session and the document, so they must go first.
+    m_document.blockSignals(true);
+    m_session.blockSignals(true);
+    qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
+}
+
+QString ProjectView::positionKey() {
+    return "position/" +
+           QCryptographicHash::hash(m_session.project().root().toUtf8(), QCryptographicHash::Md5)
+               .toHex();
+}
+
+QWidget* ProjectView::makeTopBar(QAction* guideline) {
+    QHBoxLayout* bar = row({}, 6);
+    bar->setSpacing(4);
+    const QStringList ids{"annotate", "review", "dataset", "train"};
+    const QStringList titles{tr("Annotate"), tr("Review"), tr("Dataset"), tr("Train")};
+    for (int i = 0; i < ids.size(); ++i) {
+        QAction* action = m_workspaces->addAction(icon(ids[i]), titles[i]);
+        action->setObjectName(ids[i]);
+        action->setCheckable(true);
+        action->setShortcut(Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + i));
+        connect(action, &QAction::triggered, this,
+                [this, i] { showWorkspace(static_cast<Workspace>(i)); });
+        bar->addWidget(toolButton(action, "tab"));
+    }
+    QLabel* activity = named(label(m_train->activity(), "muted"), "activity", tr("Training"));
+    connect(m_train, &TrainPage::activityChanged, activity,
+            [this, activity] { activity->setText(m_train->activity()); });
+    bar->addLayout(row({Stretch(), activity, Stretch(), toolButton(guideline, ""),
+                        label(tr("Working as"), "muted"), new PersonBox(m_session)}),
+                   1);
+    return wrapped(bar, "bar");
+}
+
+void ProjectView::showWorkspace(Workspace workspace) {
+    m_document.leave();
+    m_workspaces->actions().at(static_cast<int>(workspace))->setChecked(true);
+    const bool editing = workspace == Workspace::Annotate || workspace == Workspace::Review;
+    m_editor->editorActions().setActive(editing);
+    if (editing) {
+        m_pages->setCurrentWidget(m_editor);
+        m_editor->setMode(workspace == Workspace::Review ? EditorPage::Mode::Review
+                                                         : EditorPage::Mode::Annotate);
+        m_editor->setFocus();
+    } else {
+        m_pages->setCurrentWidget(workspace == Workspace::Dataset ? static_cast<QWidget*>(m_dataset)
+                                                                  : m_train);
+        Q_EMIT readoutChanged({});
+    }
+}
+
+QList<QMenu*> ProjectView::makeMenus() {
+    const auto menu = [this](const QString& title, const QStringList& ids) {
+        auto* made = new QMenu(title, this);
+        m_editor->editorActions().addTo(made, ids);
+        return made;
+    };
+    QMenu* view = menu(tr("&View"), {"zoomIn", "zoomOut", "actualSize", "fit", "fitWidth", "",
+                                     "hideBoxes", "showBoxes", "tags", ""});
+    view->addActions(m_workspaces->actions());
+    QMenu* review = menu(tr("&Review"), {"submit", "", "accept", "return", "approve", ""});
+    review->addAction(tr("People…"), this, [this] { (new PeopleDialog(m_session, this))->open(); });
+    return {
+        menu(tr("&Edit"), {"undo", "redo", "", "draw", "relabel", "occluded", "duplicate", "delete",
+                           "copyPrevious"}),
+        menu(tr("&Image"), {"previous", "next", "", "verify", "unfinished", "", "suggestImage",
+                            "suggestFolder", "acceptOne", "rejectOne", "acceptAll", "rejectAll"}),
+        review, view};
+}
+
+} // namespace fvrt

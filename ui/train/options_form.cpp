@@ -1,0 +1,83 @@
+#include "ui/train/options_form.h"
+
+#include "ui/common/widgets.h"
+
+#include <QComboBox>
+#include <QCoreApplication>
+#include <QDoubleSpinBox>
+#include <QFormLayout>
+#include <QToolButton>
+
+#include <cmath>
+
+namespace fvrt {
+namespace {
+
+QString translated(const char* text) {
+    return QCoreApplication::translate("TrainOptions", text);
+}
+
+QLabel* captionLabel(const QString& text) {
+    QLabel* caption = label(text, "muted");
+    caption->setMinimumWidth(caption->fontMetrics().averageCharWidth() * 14);
+    return caption;
+}
+
+} // namespace
+
+QWidget* OptionsForm::makeField(const OptionSpec& spec, std::string TrainOptions::*field) {
+    auto* box = new QComboBox;
+    for (const std::string& choice : spec.choices)
+        box->addItem(QString::fromStdString(choice));
+    box->setCurrentText(QString::fromStdString(m_options.*field));
+    connect(box, &QComboBox::currentTextChanged, this, [this, field](const QString& text) {
+        m_options.*field = text.toStdString();
+        Q_EMIT changed();
+    });
+    return box;
+}
+
+template <typename Number>
+QWidget* OptionsForm::makeField(const OptionSpec& spec, Number TrainOptions::*field) {
+    auto* box = new QDoubleSpinBox;
+    box->setDecimals(std::is_integral_v<Number> ? 0 : 1 - static_cast<int>(std::log10(spec.step)));
+    box->setRange(0, spec.maximum);
+    box->setSingleStep(spec.step);
+    box->setValue(m_options.*field);
+    box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    if (spec.zeroMeans != nullptr)
+        box->setSpecialValueText(translated(spec.zeroMeans));
+    connect(box, &QDoubleSpinBox::valueChanged, this, [this, field](double value) {
+        m_options.*field = static_cast<Number>(value);
+        Q_EMIT changed();
+    });
+    return box;
+}
+
+OptionsForm::OptionsForm(const TrainOptions& initial)
+    : m_options(initial), m_everyday(new QFormLayout) {
+    auto* advanced = new QFormLayout;
+    advanced->setContentsMargins({});
+    for (const OptionSpec& spec : optionTable()) {
+        QWidget* field =
+            std::visit([&](auto member) { return makeField(spec, member); }, spec.field);
+        named(field, spec.name, translated(spec.label))->setToolTip(translated(spec.help));
+        (spec.advanced ? advanced : m_everyday)
+            ->addRow(captionLabel(translated(spec.label)), field);
+    }
+    QWidget* more = wrapped(advanced);
+    more->hide();
+    auto* toggle = styled(named(new QToolButton, "moreOptions", tr("More options")), "flat");
+    toggle->setText(tr("▸ More options"));
+    connect(toggle, &QToolButton::clicked, more, [=] {
+        toggle->setText(more->isHidden() ? tr("▾ Fewer options") : tr("▸ More options"));
+        more->setVisible(more->isHidden());
+    });
+    setLayout(column({m_everyday, toggle, more}));
+}
+
+void OptionsForm::addField(const QString& caption, QWidget* field) {
+    m_everyday->addRow(captionLabel(caption), field);
+}
+
+} // namespace fvrt
