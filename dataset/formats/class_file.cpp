@@ -116,10 +116,12 @@ QStringList ClassFile::read(const QString& path) {
     QStringList names;
     if (isYaml(path))
         names = readYaml(text, yamlNames);
-    else if (!text.trimmed().isEmpty() && text.count('\n') <= mostClasses)
-        names = text.trimmed().split('\n');
-    else if (!text.trimmed().isEmpty())
+    else if (text.count('\n') <= mostClasses)
+        names = text.split('\n');
+    else
         throw Error(tr("more classes than the limit of %1").arg(mostClasses));
+    while (!names.isEmpty() && names.last().trimmed().isEmpty())
+        names.removeLast();
     for (int id = 0; id < names.size(); ++id)
         names[id] = names[id].trimmed().isEmpty() ? QString::number(id) : names[id].trimmed();
     return names;

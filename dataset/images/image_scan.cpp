@@ -6,6 +6,7 @@
 #include <QDirIterator>
 #include <QImageReader>
 #include <QMap>
+#include <QRegularExpression>
 #include <QSet>
 
 namespace fvrt {
@@ -70,6 +71,7 @@ private:
 
         static const QSet<QString> systemFolders{"__MACOSX", "@eaDir", "$RECYCLE.BIN"};
         static const QSet<QString> photographs{"heic", "heif", "avif", "dng", "cr2", "nef", "arw"};
+        static const QRegularExpression cocoName("annotations|coco|^instances");
         QDirIterator entries(folder, QDir::Dirs | QDir::Files | QDir::NoDotAndDotDot);
         while (entries.hasNext()) {
             const QFileInfo entry = entries.nextFileInfo();
@@ -83,6 +85,8 @@ private:
                 m_scan.images.append(name);
             else if (photographs.contains(suffix))
                 m_unsupported[suffix].append(name);
+            else if (suffix == "json" && entry.fileName().contains(cocoName))
+                m_scan.problems.push_back({name, tr("labels in JSON files are not read")});
         }
     }
 

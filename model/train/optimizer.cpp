@@ -7,7 +7,7 @@ constexpr double beta1 = 0.9;
 constexpr double muon_momentum = 0.95;
 
 bool is_weight_matrix(const std::string& name, const Tensor& parameter) {
-    return parameter.dim() >= 2 && name.ends_with(".weight");
+    return parameter.dim() >= 2 && name.ends_with("weight");
 }
 
 /// Leaves out the first convolution, depthwise kernels, and the layers that read or give boxes,

@@ -5,6 +5,7 @@ namespace fvrt {
 Plot::Plot(const QString& xLabel, const QString& yLabel, const Theme& theme) : m_theme(theme) {
     setBackground(theme.panel);
     setLocale(QLocale());
+    setMinimumSize(160, 120);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setAccessibleName(yLabel);
     for (QCPAxis* axis : {xAxis, yAxis}) {

@@ -65,6 +65,7 @@ private:
 
 /// A message across the top of a view, with buttons for what can be done about it.
 class Banner : public QFrame {
+    Q_OBJECT
 public:
     struct Choice {
         QString text;

@@ -126,6 +126,7 @@ void MainWindow::setPage(QWidget* page) {
     m_readout->clear();
     for (QAction* action : std::as_const(m_projectActions))
         action->setEnabled(projectView() != nullptr);
+    page->show();
     page->setFocus();
     showTitle();
 }

@@ -1,0 +1,152 @@
+#include "tests/app/driver.h"
+#include "ui/annotate/canvas.h"
+#include "ui/annotate/guideline.h"
+
+#include <QLineEdit>
+#include <QListWidget>
+#include <QTest>
+
+using namespace fvrt;
+using namespace fvrt::test;
+
+namespace {
+
+constexpr Box left{20, 10, 80, 50};
+
+struct TwoImages : Sandbox {
+    TwoImages() {
+        addImage("a.png");
+        addImage("b.png", {400, 200});
+    }
+};
+
+} // namespace
+
+class TestEditor : public QObject {
+    Q_OBJECT
+private Q_SLOTS:
+    void drawsAdjustsAndUndoes() {
+        const TwoImages folder;
+        Driver app(folder.path());
+        const auto box = [&] { return app.image().boxes.at(0).box; };
+        app.draw({80.2, 49.8, 19.9, 10.3}, "apple");
+        QCOMPARE(folder.read("a.txt"), "0 0.250000 0.300000 0.300000 0.400000\n");
+        app.drag({50, 30}, {60, 35});
+        QCOMPARE(box(), (Box{30, 15, 90, 55}));
+        app.drag({90, 55}, {300, 70});
+        QCOMPARE(box(), (Box{30, 15, 200, 70}));
+        app.drag({30, 40}, {45, 10});
+        QCOMPARE(box(), (Box{45, 15, 200, 70}));
+        app.press(Qt::Key_Left);
+        QCOMPARE(box(), (Box{44, 15, 199, 70}));
+        app.press(Qt::Key_E, Qt::ControlModifier);
+        app.answerClass("pear");
+        app.press(Qt::Key_D, Qt::ControlModifier);
+        QCOMPARE(app.image().boxes.at(1).box, box().shifted(-2, -2));
+        app.press(Qt::Key_Delete);
+        QCOMPARE(folder.read("a.txt"), "1 0.607500 0.425000 0.775000 0.550000\n");
+
+        for (int step = 0; step < 7; ++step)
+            app.press(Qt::Key_Z, Qt::ControlModifier);
+        QCOMPARE(folder.read("a.txt"), "0 0.250000 0.300000 0.300000 0.400000\n");
+        app.press(Qt::Key_Z, Qt::ControlModifier | Qt::ShiftModifier);
+        QCOMPARE(box(), (Box{30, 15, 90, 55}));
+    }
+
+    void escapeDropsTheBoxAndControlDrawsSquares() {
+        const TwoImages folder;
+        Driver app(folder.path());
+        app.press(Qt::Key_W);
+        app.drag({10, 10}, {50, 50});
+        QTest::keyClick(app.find<QLineEdit>("className"), Qt::Key_Escape);
+        QCOMPARE(folder.snapshot().size(), 2);
+        app.draw(left, "pineapple");
+        app.draw(left.shifted(90, 0), "apple");
+        QCOMPARE(app.image().boxes.at(1).label, "apple");
+        app.choose("defaultClass", "pine");
+        app.press(Qt::Key_W);
+        app.drag({100, 60}, {180, 90}, Qt::ControlModifier);
+        QCOMPARE(app.image().boxes.at(2).box, (Box{100, 60, 130, 90}));
+        QCOMPARE(app.image().boxes.at(2).label, "pineapple");
+    }
+
+    void occludedBoxesLookDifferent() {
+        const TwoImages folder;
+        Driver app(folder.path());
+        app.draw(left, "apple");
+        const QImage plain = app.find<Canvas>("canvas")->grab().toImage();
+        app.press(Qt::Key_O);
+        QVERIFY(app.image().boxes.at(0).occluded);
+        QVERIFY(app.find<Canvas>("canvas")->grab().toImage() != plain);
+    }
+
+    void zoomsAndPans() {
+        const TwoImages folder;
+        Driver app(folder.path());
+        const Canvas* canvas = app.find<Canvas>("canvas");
+        const QRectF fitted = canvas->toScreen(left);
+        app.press(Qt::Key_Plus, Qt::ControlModifier);
+        const QRectF zoomed = canvas->toScreen(left);
+        QCOMPARE(zoomed.width(), fitted.width() * 1.25);
+        app.drag({100, 50}, {110, 50});
+        QCOMPARE_GT(canvas->toScreen(left).left(), zoomed.left() + 20);
+        app.press(Qt::Key_F, Qt::ControlModifier);
+        QCOMPARE(canvas->toScreen(left), fitted);
+    }
+
+    void leavingFinishesAnImageAndUndoSurvives() {
+        const TwoImages folder;
+        Driver app(folder.path());
+        app.draw(left, "apple");
+        QCOMPARE(app.image().status(), Status::InProgress);
+        app.press(Qt::Key_D);
+        QCOMPARE(app.project().image(0).status(), Status::Labelled);
+        app.press(Qt::Key_Space);
+        QVERIFY(app.image().usable());
+        QCOMPARE(folder.read("b.txt"), "");
+        app.press(Qt::Key_V, Qt::ControlModifier);
+        QCOMPARE(app.image().boxes.at(0).box, left.scaled(2, 2));
+        app.press(Qt::Key_U);
+        app.press(Qt::Key_A);
+        QCOMPARE(app.project().image(1).status(), Status::InProgress);
+        app.press(Qt::Key_Z, Qt::ControlModifier);
+        QCOMPARE(folder.read("a.txt"), "");
+    }
+
+    void damagedFilesAreExplainedAndTheRestOpens() {
+        const TwoImages folder;
+        folder.write("a.png", "<html>");
+        folder.write("b.txt", "0 0.5 0.5 0.2 0.2\n0 0.5");
+        Driver app(folder.path());
+        QVERIFY(app.find<Banner>("imageNotice")->text().contains("a.png: not a readable image"));
+        app.press(Qt::Key_D);
+        QVERIFY(app.find<Banner>("imageNotice")->text().contains("b.txt: line 2"));
+        QCOMPARE(app.find<QListWidget>("boxes")->count(), 1);
+        app.screenshot("damaged");
+        app.click("dataset");
+        auto* problems = app.find<QTreeWidget>("problems");
+        QTest::mouseClick(problems->viewport(), Qt::LeftButton, {},
+                          problems->visualItemRect(problems->topLevelItem(0)).center());
+        QCOMPARE(app.image().path, "a.png");
+    }
+
+    void welcomeOffersTheDemoAndRecentProjects() {
+        const Sandbox settings;
+        Driver app;
+        app.screenshot("welcome");
+        app.click("demo");
+        QTRY_VERIFY(app.window().projectView() != nullptr);
+        QCOMPARE(app.project().imageCount(), 212);
+        app.press(Qt::Key_D);
+        app.press(Qt::Key_W, Qt::ControlModifier);
+        auto* recent = app.find<QListWidget>("recent");
+        QTest::mouseClick(recent->viewport(), Qt::LeftButton, {},
+                          recent->visualItemRect(recent->item(0)).center());
+        QCOMPARE(app.image().path, "images/new/scene-002.jpg");
+        app.click("guideline");
+        QVERIFY(app.find<Guideline>({})->isVisible());
+    }
+};
+
+QTEST_MAIN(TestEditor)
+#include "test_editor.moc"

@@ -1,0 +1,131 @@
+#include "dataset/core/run_events.h"
+#include "dataset/jobs/runs.h"
+#include "model/train/learner.h"
+#include "model/train/trainer.h"
+#include "tests/model/tensors.h"
+#include "tests/support/sandbox.h"
+
+#include <opencv2/core.hpp>
+
+using namespace fvrt;
+using namespace fvrt::test;
+
+namespace {
+
+RunFolder prepare(const Sandbox& folder, const TrainOptions& options) {
+    Project project(folder.path());
+    const RunPlan plan = Runs::plan(project, options);
+    Runs::write(plan, [](int, int) { return true; });
+    return RunFolder(toPath(plan.folder));
+}
+
+RunFollower trainFor(const RunFolder& run, int mostSteps = std::numeric_limits<int>::max()) {
+    int steps = 0;
+    train(run, [&] { return steps++ >= mostSteps; });
+    RunFollower log(run);
+    log.refresh();
+    return log;
+}
+
+} // namespace
+
+class TestTraining : public QObject {
+    Q_OBJECT
+private Q_SLOTS:
+    void aResumedRunEqualsAnUninterruptedOne() {
+        const Sandbox folder;
+        folder.addScenes(6);
+        for (const char* model : {"fvrt-detr-n", "fvrt-detr-t"}) {
+            const TrainOptions options{.model = model,
+                                       .epochs = 4,
+                                       .size = 64,
+                                       .batch = 4,
+                                       .queries = 20,
+                                       .mixup = 0.5,
+                                       .threads = 2};
+            const RunFolder whole = prepare(folder, options);
+            const RunFolder broken = prepare(folder, options);
+            QCOMPARE(trainFor(whole).state(), RunState::Finished);
+            QCOMPARE(trainFor(broken, 2).state(), RunState::Stopped);
+            QCOMPARE(trainFor(broken).latest().step, 5);
+            const NamedTensors expected = read_safetensors(whole.checkpointPath()).tensors;
+            for (const auto& [name, tensor] : read_safetensors(broken.checkpointPath()).tensors)
+                QVERIFY2(tensor.equal(expected.at(name)), name.c_str());
+        }
+    }
+
+    void aStepThatIsNotFiniteChangesNothing() {
+        const Sandbox folder;
+        folder.addScenes(4);
+        const RunFolder run = prepare(folder, {.size = 64, .batch = 2});
+        const Manifest manifest = run.readManifest();
+        Learner learner(run, manifest, 1);
+        QVERIFY(learner.update(0, 0));
+        NamedTensors state = learner.training_state();
+        state.at("raw/backbone.stem.conv2.weight").fill_(3e38);
+        state.merge(state_of(learner.average()));
+        NamedTensors before;
+        for (const auto& [name, tensor] : state)
+            before[name] = tensor.clone();
+        QVERIFY(!learner.update(1, 0));
+        for (const auto& [name, tensor] : state)
+            QVERIFY2(tensor.equal(before.at(name)), name.c_str());
+    }
+
+    void moreObjectsThanQueriesGiveAWarning() {
+        const Sandbox folder;
+        folder.addScenes(2);
+        const RunFollower log =
+            trainFor(prepare(folder, {.epochs = 2, .size = 64, .batch = 2, .queries = 2}));
+        QCOMPARE(log.state(), RunState::Finished);
+        QVERIFY(QString::fromStdString(log.notices().at(0)).contains("queries"));
+    }
+
+    void augmentedBoxesStayOnTheirObjects() {
+        const Sandbox folder;
+        QImage image(96, 96, QImage::Format_RGB32);
+        image.fill(Qt::black);
+        for (int y = 30; y < 70; ++y)
+            for (int x = 10; x < 40; ++x)
+                image.setPixelColor(x, y, Qt::white);
+        image.save(folder.path("a.jpg"), nullptr, 100);
+        const ImageSource source(toPath(folder.path()),
+                                 {{"a.jpg", "", "", 960, 960, {{0, {100, 300, 400, 700}}}}}, 96);
+        size_t most = 0;
+        for (int trial = 0; trial < 100; ++trial) {
+            Random random(1, Random::Use::Augmentation, trial);
+            const Sample sample = augmented(source, 0, {.mosaic = 0.7, .colour = 0}, random);
+            most = std::max(most, sample.objects.size());
+            for (const auto& [label, box] : sample.objects) {
+                const cv::Rect inside(cv::Point(cvCeil(box.x1), cvCeil(box.y1)),
+                                      cv::Point(cvFloor(box.x2), cvFloor(box.y2)));
+                QCOMPARE_GT(cv::mean(sample.pixels(inside))[0], 215.0);
+            }
+        }
+        QCOMPARE_GE(most, 3U);
+    }
+
+    void aFewRealPhotographsAreOverfitted() {
+        const QString produce = referenceData("produce");
+        if (produce.isEmpty())
+            QSKIP("The produce photographs are not present.");
+        const Sandbox folder;
+        QFile::copy(produce + "/classes.txt", folder.path("classes.txt"));
+        const QStringList names = QDir(produce + "/images/train").entryList({"web_*"});
+        for (int i = 0; i < 4; ++i) {
+            const QString& name = names[i * names.size() / 4];
+            const QString labels = withoutSuffix(name) + ".txt";
+            QFile::copy(produce + "/images/train/" + name, folder.path(name));
+            QFile::copy(produce + "/labels/train/" + labels, folder.path(labels));
+        }
+        const RunFolder run =
+            prepare(folder, {.epochs = 400, .size = 128, .batch = 4, .threads = 2});
+        const double map50 = trainFor(run).scores().back().map50;
+        qInfo("mAP50 on the four photographs: %.3f", map50);
+        QCOMPARE_GT(map50, 0.9);
+        QVERIFY(Runs::scores(run).onTrainingImages);
+    }
+};
+
+QTEST_GUILESS_MAIN(TestTraining)
+#include "test_training.moc"
