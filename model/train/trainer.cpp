@@ -15,7 +15,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int most_failures_in_a_row = 20;
 constexpr double seconds_between_reports = 1;
 constexpr double seconds_between_checkpoints = 60;
-constexpr double training_per_scoring = 40; ///< scoring gets at most this fraction's inverse
+constexpr double training_per_scoring = 40; // in time, so that curves cost little
 
 /// Decides when to update, report, score and save.
 class Trainer {
@@ -30,15 +30,21 @@ public:
         log(event(Kind::Started));
         warn_about_crowded_images();
         double saved_at = seconds();
-        double score_at = seconds() + 5;
+        double scored_at = seconds();
+        bool timed = false;
         while (progress() < 1 && !m_stop_requested()) {
+            const double before = seconds();
             update();
-            if (seconds() >= score_at && progress() < 1) {
-                const double began = seconds();
+            const double updated = seconds();
+            if (!timed)
+                m_scoring_seconds = guess_scoring_seconds(updated - before);
+            const double pause =
+                std::max(5.0, (timed ? training_per_scoring : 5) * m_scoring_seconds);
+            if (updated - scored_at >= pause && progress() < 1) {
                 score_and_save();
-                m_scoring_seconds = seconds() - began;
-                saved_at = seconds();
-                score_at = saved_at + std::max(5.0, training_per_scoring * m_scoring_seconds);
+                saved_at = scored_at = seconds();
+                m_scoring_seconds = scored_at - updated;
+                timed = true;
             } else if (seconds() - saved_at >= seconds_between_checkpoints) {
                 save_checkpoint();
                 saved_at = seconds();
@@ -69,6 +75,12 @@ private:
                                    ? seconds() / std::max(budget - m_scoring_seconds, budget / 2)
                                    : 0;
         return std::min(1.0, std::max(by_steps, by_time));
+    }
+
+    /// Predicting an image takes about a third of the time of learning from it.
+    double guess_scoring_seconds(double update_seconds) const {
+        return update_seconds / 3 / m_manifest.options.batch *
+               static_cast<double>(m_manifest.scored().size());
     }
 
     RunEvent event(Kind kind) const { return {kind, m_step, epoch(), progress(), seconds()}; }
