@@ -95,7 +95,7 @@ Exit run(int& argc, char** argv) {
         words.append(QFile::decodeName(argv[i]));
     const QString first = words.value(0);
     for (const Command& command : commands)
-        if (first == command.name)
+        if (first == command.name && (words.size() > 1 || !QFileInfo(first).isDir()))
             return runCommand(command, argc, argv, words);
     if (first == "-h" || first == "--help")
         print(overview());

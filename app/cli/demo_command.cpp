@@ -16,7 +16,9 @@ Exit runDemo(Arguments& arguments) {
     Demo::create(folder, [&](int done, int total) {
         return bar.count(Cli::tr("Drawing images"), done, total);
     });
-    const QString closing = Cli::tr("Open it with: fvrt %1").arg(QDir(folder).absolutePath());
+    const QString closing =
+        Cli::tr("Open it with: %1 %2")
+            .arg(QCoreApplication::arguments().first(), QDir(folder).absolutePath());
     if (!arguments.has("full")) {
         if (arguments.json())
             print({{"project", folder}});

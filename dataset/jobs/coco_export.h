@@ -14,6 +14,7 @@ enum class Images {
 /// counted from 1, whichever images are chosen. Subset::None chooses every subset.
 inline std::vector<CocoImage> cocoImages(Project& project, Subset subset, Images which) {
     project.indexAll();
+    project.requireSoundClassLists();
     std::vector<CocoImage> images;
     for (int index = 0; index < project.imageCount(); ++index) {
         const ImageEntry& image = project.image(index);

@@ -21,12 +21,15 @@ QByteArray digest(const QString& text) {
 
 /// Images that have a side keep it, so adding images never moves old ones.
 void holdOut(Project& project, const std::vector<int>& chosen) {
+    if (std::ranges::any_of(project.images(), [](const ImageEntry& image) {
+            return image.subset == Subset::Val && !image.subsetAssigned;
+        }))
+        return;
     std::vector<int> fresh;
     size_t wanted = chosen.size() / 5;
     for (const int index : chosen) {
         const ImageEntry& image = project.image(index);
-        if (image.subset == Subset::Val && !image.subsetAssigned)
-            return;
+
         if (!image.subsetAssigned)
             fresh.push_back(index);
         else if (image.subset == Subset::Val && wanted > 0)
@@ -151,6 +154,7 @@ RunPlan Runs::plan(Project& project, const TrainOptions& options, const QString&
     project.refresh();
     project.reloadIndexed();
     project.indexAll();
+    project.requireSoundClassLists();
     Manifest& manifest = plan.manifest;
     std::vector<int> chosen;
     for (int index = 0; index < project.imageCount(); ++index) {

@@ -103,8 +103,10 @@ void History::findHeads() {
     // What was read from that file is then an echo of the edit, not a rival.
     for (const Revision& tip : tips) {
         const auto echoes = [&](const Revision& other) {
-            return other.source == Revision::Source::Edit &&
-                   findState(other.id, boxesAt(tip.id), tip.size, tip.depth);
+            const Revision* twin = other.source == Revision::Source::Edit
+                                       ? findState(other.id, boxesAt(tip.id), tip.size)
+                                       : nullptr;
+            return twin != nullptr && twin->depth >= tip.depth;
         };
         if (tip.source != Revision::Source::File || std::ranges::none_of(tips, echoes))
             m_heads.push_back(tip);
@@ -127,14 +129,13 @@ LabelBoxes History::boxesAt(const QString& id) const {
     return boxes;
 }
 
-std::optional<LabelBoxes> History::findState(const QString& id, const LabelBoxes& boxes, QSize size,
-                                             int leastDepth) const {
-    std::optional<LabelBoxes> found;
+const Revision* History::findState(const QString& id, const LabelBoxes& boxes, QSize size) const {
+    const Revision* found = nullptr;
     LabelBoxes state;
     for (const Revision* revision : lineage(id)) {
         revision->change.applyTo(state);
-        if (revision->depth >= leastDepth && sameInFile(state, boxes, size))
-            found = state;
+        if (sameInFile(state, boxes, size))
+            found = revision;
     }
     return found;
 }

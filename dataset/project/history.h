@@ -42,10 +42,8 @@ public:
     /// From the first revision to `id`, by first parents. Empty if `id` is unknown.
     std::vector<const Revision*> lineage(const QString& id) const;
     LabelBoxes boxesAt(const QString& id) const;
-    /// The latest state in `id`'s lineage, at `leastDepth` or deeper, that a file would spell
-    /// like `boxes`.
-    std::optional<LabelBoxes> findState(const QString& id, const LabelBoxes& boxes, QSize size,
-                                        int leastDepth = 0) const;
+    /// The latest revision in `id`'s lineage that a file would spell like `boxes`, or null.
+    const Revision* findState(const QString& id, const LabelBoxes& boxes, QSize size) const;
 
 private:
     void findHeads();

@@ -20,7 +20,7 @@ struct ImageEntry {
     Suggestions suggestions = {};
     std::vector<Problem> problems = {};
     QString lock = {};    ///< why it cannot be edited, if so
-    bool damaged = false; ///< its label file has rows that cannot be read
+    bool damaged = false; ///< its label file has rows that cannot be read, or has gone missing
     bool unsaved = false; ///< its label file could not be brought up to date
 
     Status status() const { return review.status(); }

@@ -88,10 +88,21 @@ LabelSync::Outcome LabelSync::sync(const QString& image, QSize size) {
             import(image, size, history, file);
         return outcome;
     }
-    if (outcome.damaged || (!file.exists && head->source == Source::RemovedFile))
-        return outcome;
-
     const QString seen = m_store.revisionInFile(image);
+    if (!file.exists && head->source == Source::RemovedFile)
+        return outcome;
+    // A file that this copy has never seen may have been deleted, or may not have arrived yet.
+    outcome.damaged =
+        outcome.damaged || (!file.exists && seen.isEmpty() && head->source != Source::Edit);
+    if (outcome.damaged) {
+        if (!file.exists || head->source != Source::DamagedFile)
+            outcome.problems.push_back(
+                {m_root.relativeFilePath(file.path),
+                 file.exists ? tr("the boxes shown are from before it was damaged")
+                             : tr("the file is missing; the boxes shown are the last it held")});
+        return outcome;
+    }
+
     const auto holds = [&](const QString& revision) {
         return file.exists && sameInFile(file.content.boxes(), history.boxesAt(revision), size);
     };
@@ -123,12 +134,18 @@ void LabelSync::import(const QString& image, QSize size, const History& history,
                       .change = {}};
     const LabelBoxes& read = file.content.boxes();
     if (const Revision* head = history.head()) {
-        const LabelBoxes before = history.boxesAt(head->id);
-        std::optional<LabelBoxes> after = history.findState(head->id, read, size);
-        if (!after)
-            after = inheritIdentities(read, headBoxes(history, size), head->id.left(6) + '.');
-        revision.parents = {head->id};
-        revision.change = BoxChange::between(before, *after);
+        const Revision* known = file.exists ? history.findState(head->id, read, size) : nullptr;
+        // In a copy opened for the first time, a file that equals an older revision was either
+        // changed back or has yet to catch up. It branches off there, and a person settles the
+        // conflict.
+        const bool ambiguous = known != nullptr && head->source == Source::Edit &&
+                               m_store.revisionInFile(image).isEmpty();
+        revision.parents = {ambiguous ? known->id : head->id};
+        revision.change =
+            BoxChange::between(history.boxesAt(revision.parents.first()),
+                               known != nullptr ? history.boxesAt(known->id)
+                                                : inheritIdentities(read, headBoxes(history, size),
+                                                                    head->id.left(6) + '.'));
     } else {
         revision.change = BoxChange::between({}, inheritIdentities(read, {}, {}));
     }
@@ -162,7 +179,7 @@ void LabelSync::replaceDamaged(const QString& image, QSize size) {
     const QString kept = m_root.filePath(
         QString(".fvrt/damaged/%1.%2.txt").arg(withoutSuffix(image), history.head()->id.left(8)));
     m_root.mkpath(folderOf(kept));
-    if (!QFileInfo::exists(kept) && !QFile::copy(file.path, kept))
+    if (file.exists && !QFileInfo::exists(kept) && !QFile::copy(file.path, kept))
         throw Error(tr("%1 is damaged and could not be set aside.").arg(file.path));
     write(image, size, history, file);
 }

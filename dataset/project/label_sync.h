@@ -16,7 +16,7 @@ public:
     struct Outcome {
         std::vector<Problem> problems;
         QString lock;         ///< why the image cannot be edited, if so
-        bool damaged = false; ///< the file has rows that cannot be read
+        bool damaged = false; ///< the file has rows that cannot be read, or has gone missing
         bool unsaved = false; ///< the file is behind the history and could not be written
     };
 

@@ -2,7 +2,7 @@
 
 #include "dataset/error.h"
 
-#include <QFileInfo>
+#include <QDirIterator>
 
 namespace fvrt {
 namespace {
@@ -34,6 +34,28 @@ Layout::Layout(const QString& root) : m_top(root) {
     if (subsetNamed(QFileInfo(m_top).fileName()) != Subset::None && yamlIn(m_top).isEmpty() &&
         !yamlIn(folderOf(m_top)).isEmpty())
         m_top = folderOf(m_top);
+    // Label files with no class list beside them take the one in a folder just above.
+    if (!QDirIterator(m_top, {"*.txt"}, QDir::Files).hasNext())
+        return;
+    for (const QString& folder : {m_top, folderOf(m_top), folderOf(folderOf(m_top))}) {
+        if (std::ranges::any_of(ClassFile::fileNames(), [&](const QString& name) {
+                return QFileInfo::exists(folder + '/' + name);
+            })) {
+            m_top = folder;
+            return;
+        }
+    }
+}
+
+QString Layout::enclosingProject(const QString& folder) {
+    // A project does not look into hidden folders.
+    for (QString place = folder; !place.isEmpty(); place = folderOf(place)) {
+        if (QFileInfo::exists(place + "/.fvrt/project.json"))
+            return place;
+        if (QFileInfo(place).isHidden())
+            break;
+    }
+    return Layout(folder).m_top;
 }
 
 QStringList Layout::foldersFrom(const QString& folder) const {

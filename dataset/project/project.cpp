@@ -66,8 +66,9 @@ void Project::load(ImageEntry& entry) {
     fresh.review = Review(history, records);
     fresh.suggestions = pendingSuggestions(records, fresh.boxes);
     fresh.subset = m_layout.declaredSubset(file);
+    const bool declared = fresh.subset == Subset::Val || fresh.subset == Subset::Test;
     for (const Record& record : records) {
-        if (record.type() == "subset") {
+        if (record.type() == "subset" && !declared) {
             fresh.subset = subsetNamed(record.string("subset"));
             fresh.subsetAssigned = true;
         }
@@ -126,9 +127,24 @@ void Project::refresh() {
         Q_EMIT peopleChanged();
 }
 
-void Project::repairClassLists(ClassLists::Repair how) {
+void Project::requireSoundClassLists() const {
+    if (classListsChangedOutside())
+        throw Error(tr("A class list was changed outside the workbench, which would give existing "
+                       "boxes other classes. Open the project in the window to repair it."));
+}
+
+void Project::repairClassLists(ClassLists::Repair how, const QString& author) {
+    // Reading a label file anew would count its image as finished.
+    indexAll();
+    std::vector<int> unfinished;
+    for (int index = 0; index < imageCount(); ++index)
+        if (image(index).status() == Status::InProgress)
+            unfinished.push_back(index);
     m_classLists.repair(how);
     reloadIndexed();
+    for (const int index : unfinished)
+        if (image(index).review.finished())
+            mark(index, Mark::Unfinished, author);
 }
 
 std::vector<Problem> Project::problems() const {

@@ -41,7 +41,9 @@ public:
 
     const QStringList& classes() const { return m_classLists.classes(); }
     bool classListsChangedOutside() const { return m_classLists.anyChangedOutside(); }
-    void repairClassLists(ClassLists::Repair how);
+    /// Throws if so.
+    void requireSoundClassLists() const;
+    void repairClassLists(ClassLists::Repair how, const QString& author);
 
     std::vector<Problem> problems() const;
     /// Records that decoding failed, which the image's header did not betray.

@@ -40,10 +40,17 @@ Review::Review(const History& history, const Records& records) {
                                   record.string("person"), record.string("comment"),
                                   record.body["round"].toInt(),
                                   QDateTime::fromString(record.string("time"), Qt::ISODateWithMs)});
-        if (kind >= 0 && m_verdicts.back().kind == VerdictKind::Submit)
+        if (kind >= 0 && m_verdicts.back().kind == VerdictKind::Submit) {
             m_submitter = m_verdicts.back().person;
-        if (mark >= 0 && record.string("revision") == head->id)
-            m_mark = static_cast<Mark>(mark);
+            if (m_mark == Mark::Unfinished)
+                m_mark.reset();
+        }
+        // An edit clears a mark, except that unfinished stands until somebody says otherwise.
+        if (mark >= 0) {
+            const auto said = static_cast<Mark>(mark);
+            const bool stands = said == Mark::Unfinished || record.string("revision") == head->id;
+            m_mark = stands ? std::optional(said) : std::nullopt;
+        }
     }
     m_status = statusOf(history);
 }
@@ -51,9 +58,12 @@ Review::Review(const History& history, const Records& records) {
 Status Review::statusOf(const History& history) {
     const Revision& head = *history.head();
     const std::vector<const Revision*> line = history.lineage(head.id);
-    if (const auto first = std::ranges::find(line, Revision::Source::Edit, &Revision::source);
-        first != line.end())
-        m_labeller = (*first)->author;
+    for (const Revision* revision : line) {
+        m_labeller = revision->author;
+        if (!m_labeller.isEmpty() ||
+            (!m_verdicts.empty() && revision->id == m_verdicts.front().revision))
+            break;
+    }
 
     if (history.heads().size() > 1)
         return Status::Conflict;

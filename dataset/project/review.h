@@ -55,7 +55,7 @@ public:
     Status status() const { return m_status; }
     /// Whether the boxes are complete, and so may be trained on.
     bool finished() const;
-    /// What was last said of the current revision, if anything.
+    /// The mark that stands, if any.
     std::optional<Mark> mark() const { return m_mark; }
     /// Each submission starts a round; 0 before the first.
     int round() const { return m_verdicts.empty() ? 0 : m_verdicts.back().round; }
@@ -83,7 +83,7 @@ private:
     std::optional<Mark> m_mark;
     std::vector<Verdict> m_verdicts;
     QString m_submitter;
-    QString m_labeller; ///< who first edited the image
+    QString m_labeller; ///< who first edited the image, before it was ever submitted
     bool m_corrected = false;
 };
 

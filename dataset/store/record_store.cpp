@@ -67,16 +67,21 @@ QString stampOf(const QString& path) {
 } // namespace
 
 RecordStore::RecordStore(QString root, Access access) : m_root(std::move(root)), m_access(access) {
-    const QString identity = readIdentity();
+    const QString path = databaseFor(readIdentity());
     try {
-        openDatabase(access == Access::ReadWrite ? identity : QString());
+        open(access == Access::ReadWrite ? path : QString());
+        if (access == Access::ReadOnly && QFileInfo::exists(path))
+            takeLocalState(*openWithSchema(path));
     } catch (const DamagedDatabase&) {
-        m_database.reset();
-        for (const char* suffix : {"", "-wal", "-shm"})
-            QFile::remove(m_databasePath + suffix);
-        openDatabase(identity);
-        m_problems.push_back({".fvrt", tr("the database was damaged and has been rebuilt from the "
-                                          "project's records")});
+        if (access == Access::ReadWrite) {
+            m_database.reset();
+            for (const char* suffix : {"", "-wal", "-shm"})
+                QFile::remove(path + suffix);
+            open(path);
+            m_problems.push_back(
+                {".fvrt", tr("the database was damaged and has been rebuilt from the "
+                             "project's records")});
+        }
     }
     m_lastSeenRow = m_database->value("SELECT max(rowid) FROM records").toLongLong();
 }
@@ -93,19 +98,34 @@ QString RecordStore::readIdentity() const {
 
 /// The database is named by place and identity: a copy gets its own, and so does a new project
 /// in an old one's place.
-void RecordStore::openDatabase(const QString& identity) {
-    QString path;
-    if (!identity.isEmpty()) {
-        const QDir folder(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) +
-                          "/fvrt/projects");
-        folder.mkpath(".");
-        const QByteArray key = QCryptographicHash::hash((m_root + '\n' + identity).toUtf8(),
-                                                        QCryptographicHash::Sha256);
-        path = folder.filePath(key.left(12).toHex() + ".sqlite");
-    }
+QString RecordStore::databaseFor(const QString& identity) const {
+    if (identity.isEmpty())
+        return {};
+    const QByteArray key =
+        QCryptographicHash::hash((m_root + '\n' + identity).toUtf8(), QCryptographicHash::Sha256);
+    return QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) +
+           "/fvrt/projects/" + key.left(12).toHex() + ".sqlite";
+}
+
+/// Switches to the database at `path`, and returns the one before.
+std::unique_ptr<Database> RecordStore::open(const QString& path) {
+    if (!path.isEmpty())
+        QFileInfo(path).dir().mkpath(".");
+    std::unique_ptr<Database> before = std::exchange(m_database, openWithSchema(path));
     m_databasePath = path;
-    m_database = openWithSchema(path);
     readJournals();
+    return before;
+}
+
+/// Copies what `other` knows and the journals do not.
+void RecordStore::takeLocalState(Database& other) {
+    batch([&] {
+        for (const QVariantList& row :
+             other.run("SELECT id, type, subject, seq, body FROM records WHERE journal IS NULL"))
+            m_database->run("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, NULL)", row);
+        for (const QVariantList& row : other.run("SELECT image, revision FROM label_files"))
+            m_database->run("INSERT OR IGNORE INTO label_files VALUES (?, ?)", row);
+    });
 }
 
 void RecordStore::persist() {
@@ -118,21 +138,8 @@ void RecordStore::persist() {
                                   {"id", QUuid::createUuid().toString(QUuid::Id128)}};
         writeFile(m_root + "/.fvrt/project.json", QJsonDocument(project).toJson());
     }
-    const Records observed = select("journal IS NULL", {});
-    const QList<QVariantList> files = m_database->run("SELECT image, revision FROM label_files");
-    try {
-        openDatabase(readIdentity());
-    } catch (...) {
-        m_databasePath.clear();
-        throw;
-    }
+    takeLocalState(*open(databaseFor(readIdentity())));
     m_lastSeenRow = 0;
-    batch([&] {
-        for (const Record& record : observed)
-            observe(record);
-        for (const QVariantList& file : files)
-            m_database->run("INSERT OR IGNORE INTO label_files VALUES (?, ?)", file);
-    });
 }
 
 Records RecordStore::select(const QString& condition, const QVariantList& values) const {

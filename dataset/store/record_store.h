@@ -10,7 +10,7 @@
 namespace fvrt {
 
 enum class Access {
-    ReadOnly, ///< writes nothing, anywhere
+    ReadOnly, ///< changes neither the project nor its database
     ReadWrite
 };
 
@@ -50,7 +50,9 @@ public:
 
 private:
     QString readIdentity() const;
-    void openDatabase(const QString& identity);
+    QString databaseFor(const QString& identity) const;
+    std::unique_ptr<Database> open(const QString& path);
+    void takeLocalState(Database& other);
     void persist();
     void insert(const Record& record, const QVariant& journal);
     void readJournals();

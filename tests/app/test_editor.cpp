@@ -130,6 +130,15 @@ private Q_SLOTS:
         QCOMPARE(app.image().path, "a.png");
     }
 
+    void anImageOpensInTheProjectAroundIt() {
+        const TwoImages folder;
+        folder.addImage("day 2/c.png");
+        Project project(folder.path());
+        addBox(project, project.indexOf("day 2/c.png"), "apple", left, "A", true);
+        for (const char* path : {"day 2", "day 2/c.png"})
+            QVERIFY(Driver(folder.path(path)).image().boxes.at(0).occluded);
+    }
+
     void welcomeOffersTheDemoAndRecentProjects() {
         const Sandbox settings;
         Driver app;

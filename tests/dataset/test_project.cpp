@@ -71,6 +71,33 @@ private Q_SLOTS:
         QCOMPARE(project.image(0).subset, Subset::Train);
     }
 
+    void aSubfolderUsesTheClassListAboveIt() {
+        const Sandbox folder;
+        folder.addImage("day/a.png");
+        folder.write("day/a.txt", leftRow);
+        folder.write("classes.txt", "apple\n");
+        QCOMPARE(Project(folder.path("day")).reload(0).boxes.at(0).label, "apple");
+    }
+
+    void unfinishedStandsThroughEdits() {
+        const OneImage folder;
+        Project project(folder.path());
+        project.mark(0, Mark::Unfinished, "A");
+        addBox(project, 0, "apple", left);
+        QCOMPARE(project.image(0).review.mark(), std::optional(Mark::Unfinished));
+        project.mark(0, Mark::Verified, "A");
+        addBox(project, 0, "apple", right);
+        QVERIFY(!project.image(0).review.mark());
+    }
+
+    void readOnlyCommandsSeeWhatTheWindowSees() {
+        const OneImage folder;
+        Project project(folder.path());
+        addBox(project, 0, "apple", left);
+        QFile::remove(folder.path("a.txt"));
+        QCOMPARE(Project(folder.path(), Access::ReadOnly).reload(0).status(), Status::Unlabelled);
+    }
+
     void aNewClassNeverTakesAnIdInUse() {
         const OneImage folder;
         folder.addImage("b.png");
@@ -89,13 +116,15 @@ private Q_SLOTS:
         folder.write("classes.txt", "dog\napple\n");
         QVERIFY(failureOf([&] { addBox(project, 0, "apple", right); }).contains("classes.txt"));
         QCOMPARE(project.image(0).boxes.at(0).label, "apple");
-        project.repairClassLists(ClassLists::Repair::RestoreLists);
+        QVERIFY(failureOf([&] { Runs::plan(project, {}); }).contains("class list"));
+        project.repairClassLists(ClassLists::Repair::RestoreLists, "A");
         QCOMPARE(folder.read("classes.txt"), "apple\n");
         QCOMPARE(project.image(0).lock, "");
 
         folder.write("classes.txt", "Apfel\n");
         project.refresh();
-        project.repairClassLists(ClassLists::Repair::AdoptLists);
+        project.repairClassLists(ClassLists::Repair::AdoptLists, "A");
+        QCOMPARE(project.image(0).status(), Status::InProgress);
         QCOMPARE(project.image(0).boxes.at(0).label, "Apfel");
         QVERIFY(project.image(0).boxes.at(0).occluded);
     }
@@ -256,6 +285,46 @@ private Q_SLOTS:
         theirs.refresh();
         QCOMPARE(theirs.image(0).revision, mine.image(0).revision);
         QCOMPARE(theirs.image(0).status(), Status::InProgress);
+    }
+
+    void aFreshCopyDoesNotGuessAboutOldOrMissingFiles() {
+        const OneImage here;
+        here.addImage("b.png");
+        here.write("b.txt", leftRow);
+        here.write("classes.txt", "apple\n");
+        Project mine(here.path());
+        addBox(mine, 0, "apple", left);
+        addBox(mine, 0, "pear", right);
+        const Sandbox there;
+        there.copyFrom(here.path());
+        there.write("a.txt", leftRow);
+        QFile::remove(there.path("b.txt"));
+        Project theirs(there.path());
+        QCOMPARE(theirs.reload(0).status(), Status::Conflict);
+        QVERIFY(!theirs.reload(1).usable());
+        QCOMPARE(there.read("b.txt"), "<missing>");
+        theirs.mark(1, Mark::Verified, "B");
+        QCOMPARE(there.read("b.txt"), leftRow);
+    }
+
+    void aDatasetsOwnSplitAlwaysWins() {
+        const Sandbox folder;
+        folder.addScenes(11, 1);
+        {
+            Project project(folder.path());
+            QCOMPARE(Runs::plan(project, {}).manifest.validation.size(), 2U);
+        }
+        folder.write("held.txt", "scene-1.jpg\nscene-2.jpg\nscene-3.jpg\n");
+        folder.write("data.yaml", "test: held.txt\n");
+        Project project(folder.path());
+        const Manifest manifest = Runs::plan(project, {}).manifest;
+        QCOMPARE(manifest.training.size() + manifest.validation.size(), 7U);
+
+        const Sandbox unlabelledVal;
+        unlabelledVal.addScenes(10);
+        unlabelledVal.addImage("val/a.png");
+        Project other(unlabelledVal.path());
+        QCOMPARE(Runs::plan(other, {}).manifest.training.size(), 10U);
     }
 
     void randomEditsSurviveCopying() {

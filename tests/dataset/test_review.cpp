@@ -79,6 +79,16 @@ private Q_SLOTS:
         QCOMPARE(image.review().verdicts().back().revision, image.project->image(0).revision);
     }
 
+    void correctingImportedLabelsIsNotOnesOwnWork() {
+        const Sandbox folder;
+        folder.addScenes(1);
+        Project project(folder.path());
+        project.giveVerdict(0, Submit, "A");
+        addBox(project, 0, "apple", {1, 1, 9, 9}, "B");
+        project.giveVerdict(0, Accept, "B");
+        QCOMPARE(project.image(0).review.verdicts().back().kind, Correct);
+    }
+
     void theSubmittersEditWithdrawsTheImage() {
         Submission image;
         image.edit("A");

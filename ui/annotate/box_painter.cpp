@@ -34,7 +34,7 @@ void paintBox(QPainter& painter, const QRectF& area, const BoxLook& look) {
     painter.setPen(pen);
     painter.drawRoundedRect(area, radius, radius);
     pen.setColor(look.suggested && !look.selected ? QColor(Qt::white) : look.colour);
-    pen.setWidth(2);
+    pen.setWidth(look.suggested && look.selected ? 3 : 2);
     if (look.occluded || look.suggested)
         pen.setDashPattern(look.suggested ? QList<double>{1.2, 1.4} : QList<double>{4, 2.5});
     painter.setPen(pen);
@@ -51,10 +51,10 @@ void paintTag(QPainter& painter, const QRectF& area, const QString& text, const 
     tag.moveTop(std::max(ceiling, area.top() - tag.height() - (look.selected ? 5 : 1)));
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(Qt::NoPen);
-    painter.setBrush(look.suggested ? QColor(12, 14, 16, 220) : look.colour);
+    const bool muted = look.suggested && !look.selected;
+    painter.setBrush(muted ? QColor(12, 14, 16, 220) : look.colour);
     painter.drawRoundedRect(tag, 3, 3);
-    const bool darkFill = qGray(look.colour.rgb()) < 110;
-    painter.setPen(look.suggested || darkFill ? Qt::white : Qt::black);
+    painter.setPen(muted ? Qt::white : Qt::black);
     painter.drawText(tag, Qt::AlignCenter, shown);
 }
 

@@ -17,6 +17,8 @@ EditorActions::EditorActions(Document& document, Canvas& canvas, ImageList& imag
     for (const char* id : {"draw", "relabel", "occluded", "delete", "undo", "redo", "previous",
                            "next", "verify", "fit"})
         (*this)[id]->setIcon(icon(id));
+    for (const char* id : {"previous", "next", "undo", "redo", "zoomIn", "zoomOut"})
+        (*this)[id]->setAutoRepeat(true);
 
     connect(&document, &Document::changed, this, &EditorActions::updateStates);
     connect(&document.undoGroup(), &QUndoGroup::indexChanged, this, &EditorActions::updateStates);
@@ -43,6 +45,7 @@ QAction* EditorActions::add(const char* id, const QString& text, const QKeySeque
     auto* action = new QAction(text, m_group);
     action->setObjectName(id);
     action->setShortcut(key);
+    action->setAutoRepeat(false);
     if (!key.isEmpty())
         action->setToolTip(tr("%1 (%2)").arg(text, key.toString(QKeySequence::NativeText)));
     action->setEnabled(applies());

@@ -140,7 +140,7 @@ Guideline::Guideline(QWidget* parent) : QDialog(parent) {
                             "annotator checks each image, and a senior inspects it last."))},
         14)));
     setLayout(column({scroller}));
-    resize(1080, 600);
+    resize(1080, 560);
 }
 
 } // namespace fvrt

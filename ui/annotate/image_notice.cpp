@@ -26,7 +26,7 @@ void ImageNotice::follow() {
         lines.append(problem.file + ": " + problem.message);
     if (image.damaged)
         lines.append(tr("The image is left out of training. Editing or verifying it writes a clean "
-                        "file and keeps the damaged one in .fvrt/damaged."));
+                        "file; a damaged one is kept in .fvrt/damaged."));
     if (!image.unsaved)
         return present(lines.join('\n'));
     lines.append(tr("Your edits are safe in the project, but are not in the label file yet."));
@@ -56,7 +56,9 @@ void ImageNotice::presentConflict() {
 void ImageNotice::presentChangedClassList() {
     const auto repair = [this](ClassLists::Repair how) {
         return [this, how] {
-            m_document.session().attempt([&] { m_document.project().repairClassLists(how); });
+            m_document.session().attempt([&] {
+                m_document.project().repairClassLists(how, m_document.session().person().name);
+            });
         };
     };
     present(m_document.image().lock,

@@ -96,9 +96,14 @@ QIcon icon(const QString& name) {
 }
 
 QColor classColour(qsizetype position) {
-    const double hue = std::fmod(0.99 + 0.381966 * static_cast<double>(position + 1000), 1.0);
-    const float saturation = position / 8 % 2 == 0 ? 0.72F : 0.45F;
-    return QColor::fromHsvF(static_cast<float>(hue), saturation, 0.98F);
+    // Bright enough for foliage, and with no leaf green among them.
+    static const QList<QColor> first{"#ff5d73", "#ffa53d", "#ffe45e", "#c792ff",
+                                     "#4fd8ff", "#ff8ad8", "#7dffd4", "#7f9bff"};
+    if (position >= 0 && position < first.size())
+        return first[position];
+    const double turn = std::fmod(0.381966 * static_cast<double>(std::abs(position)), 1.0);
+    const double hue = std::fmod(0.45 + 0.75 * turn, 1.0);
+    return QColor::fromHsvF(static_cast<float>(hue), position / 8 % 2 == 0 ? 0.68F : 0.36F, 1);
 }
 
 QIcon swatch(const QColor& colour) {

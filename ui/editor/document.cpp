@@ -179,6 +179,7 @@ void Document::reject(const Suggestions& suggestions) {
         return;
     const auto recording = [this, fields = suggestionFields(suggestions)](const char* type) {
         return [this, fields, type] {
+            m_edited = true;
             return m_session.attempt([&] { project().record(m_index, type, fields); });
         };
     };

@@ -37,7 +37,7 @@ MainWindow::MainWindow()
     m_layout->setSpacing(0);
     setCentralWidget(wrapped(m_layout));
     m_position->setMinimumWidth(1);
-    m_position->setIndent(8);
+    statusBar()->setContentsMargins(8, 0, 10, 0);
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(m_position, 1);
     statusBar()->addPermanentWidget(m_readout);

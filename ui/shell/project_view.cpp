@@ -16,6 +16,23 @@
 namespace fvrt {
 namespace {
 
+QString folderAt(const QString& path) {
+    const QFileInfo info(path);
+    if (!info.exists())
+        throw Error(ProjectView::tr("%1 does not exist.").arg(path));
+    return QDir(info.isDir() ? path : info.absolutePath()).canonicalPath();
+}
+
+/// The image at `path`, or the first one below it; -1 for the project's own folder.
+int imageAt(const Project& project, const QString& path) {
+    const QFileInfo info(path);
+    const QString wanted = folderAt(path) + '/' + (info.isDir() ? QString() : info.fileName());
+    for (int index = 0; index < project.imageCount() && wanted != project.root() + '/'; ++index)
+        if (project.imageFile(index).startsWith(wanted))
+            return index;
+    return -1;
+}
+
 QToolButton* toolButton(QAction* action, const char* look) {
     auto* widget = styled(new QToolButton, look);
     widget->setDefaultAction(action);
@@ -28,10 +45,10 @@ QToolButton* toolButton(QAction* action, const char* look) {
 } // namespace
 
 ProjectView::ProjectView(const QString& path, QAction* guideline)
-    : m_session(QFileInfo(path).isFile() ? QFileInfo(path).absolutePath() : path),
-      m_document(m_session), m_editor(new EditorPage(m_document)),
-      m_dataset(new DatasetPage(m_session)), m_train(new TrainPage(m_session)),
-      m_pages(new QStackedWidget), m_workspaces(new QActionGroup(this)) {
+    : m_session(Layout::enclosingProject(folderAt(path))), m_document(m_session),
+      m_editor(new EditorPage(m_document)), m_dataset(new DatasetPage(m_session)),
+      m_train(new TrainPage(m_session)), m_pages(new QStackedWidget),
+      m_workspaces(new QActionGroup(this)) {
     m_pages->addWidget(m_editor);
     m_pages->addWidget(m_dataset);
     m_pages->addWidget(m_train);
@@ -61,10 +78,11 @@ ProjectView::ProjectView(const QString& path, QAction* guideline)
             });
 
     const Project& project = m_session.project();
-    const QString first = QFileInfo(path).isFile() ? QFileInfo(path).fileName()
-                                                   : QSettings().value(positionKey()).toString();
+    int first = imageAt(project, path);
+    if (first < 0)
+        first = project.indexOf(QSettings().value(positionKey()).toString());
     if (project.imageCount() > 0)
-        m_document.open(std::max(0, project.indexOf(first)));
+        m_document.open(std::max(0, first));
     showWorkspace(Workspace::Annotate);
 }
 
