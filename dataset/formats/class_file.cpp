@@ -71,7 +71,7 @@ QString locateEntry(const QDir& folder, const QString& base, QString entry) {
     entry.replace('\\', '/');
     for (const QString& path : {QDir(folder.filePath(base)).filePath(entry), folder.filePath(entry),
                                 folder.filePath(entry.startsWith("../") ? entry.mid(3) : entry)}) {
-        const QString clean = QDir::cleanPath(path);
+        QString clean = QDir::cleanPath(path);
         if (clean.startsWith(folder.path()) && QFileInfo::exists(clean))
             return clean;
     }

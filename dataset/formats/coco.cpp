@@ -108,7 +108,7 @@ Coco::Scored Coco::read(const QString& truthPath, const QString& resultsPath) {
             const Json crowd = entry.value("iscrowd", Json());
             scored.images[positionOf(images, entry, "image_id")].truths.push_back(
                 {positionOf(categories, entry, "category_id"), box, entry.value("area", box.area()),
-                 crowd == 1 || crowd == true});
+                 crowd.is_boolean() ? crowd.get<bool>() : crowd == 1});
         }
     });
     readCoco(resultsPath, [&](const Json& json) {

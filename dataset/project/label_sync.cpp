@@ -28,7 +28,7 @@ LabelSync::LabelSync(const QString& root, const QStringList& images, const Layou
     // Of two images with one stem, the label file stays with the one that has a history.
     for (QStringList& sharing : m_imagesByStem)
         if (sharing.size() > 1)
-            std::ranges::stable_partition(sharing, [&](const QString& image) {
+            std::stable_partition(sharing.begin(), sharing.end(), [&](const QString& image) {
                 return !m_store.about(image, "revision").empty();
             });
 }

@@ -28,6 +28,7 @@ Crew::Crew(int members, int threads) : m_members(members), m_pool(members - 1) {
 void Crew::run(const std::function<void(int)>& job) {
     std::vector<std::packaged_task<void()>> tasks;
     std::vector<std::future<void>> results;
+    results.reserve(m_members);
     for (int member = 0; member < m_members; ++member)
         results.push_back(tasks.emplace_back([&job, member] { job(member); }).get_future());
     for (int member = 1; member < m_members; ++member) {

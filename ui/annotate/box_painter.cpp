@@ -29,7 +29,7 @@ void paintBox(QPainter& painter, const QRectF& area, const BoxLook& look) {
         painter.fillRect(area, QBrush(faded(look.colour, 120), Qt::BDiagPattern));
 
     const double radius = look.suggested ? 5 : 0;
-    QPen pen(QColor(0, 0, 0, 110), 4, Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin);
+    QPen pen(QColor(0, 0, 0, 150), 4, Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin);
     painter.setBrush(Qt::NoBrush);
     painter.setPen(pen);
     painter.drawRoundedRect(area, radius, radius);

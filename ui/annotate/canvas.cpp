@@ -174,7 +174,8 @@ void Canvas::paintBoxes(QPainter& painter) const {
         add(label, label.label, false);
     for (const auto& [label, score] : m_document.suggestions())
         add(label, tr("%1? %2%").arg(label.label, QString::number(qRound(score * 100))), true);
-    std::ranges::stable_partition(shown, [](const Shown& one) { return !one.look.selected; });
+    std::stable_partition(shown.begin(), shown.end(),
+                          [](const Shown& one) { return !one.look.selected; });
 
     QFont small = font();
     small.setPointSizeF(small.pointSizeF() * 0.9);

@@ -131,8 +131,8 @@ void SuggestionPanel::suggestForFolder(const QString& runFolder) {
     const Project& project = m_document.project();
     std::vector<int> images(project.imageCount());
     std::iota(images.begin(), images.end(), 0);
-    std::ranges::stable_partition(images,
-                                  [&](int i) { return !project.image(i).review.finished(); });
+    std::stable_partition(images.begin(), images.end(),
+                          [&](int i) { return !project.image(i).review.finished(); });
     suggest(images);
 }
 

@@ -1,5 +1,6 @@
 #include "ui/common/task.h"
 
+#include <QCoreApplication>
 #include <QEventLoop>
 #include <QProgressBar>
 #include <QProgressDialog>

@@ -4,6 +4,7 @@
 
 #include <QApplication>
 #include <QPainter>
+#include <QPalette>
 #include <QSvgRenderer>
 
 #include <cmath>
@@ -96,9 +97,9 @@ QIcon icon(const QString& name) {
 }
 
 QColor classColour(qsizetype position) {
-    // Bright enough for foliage, and with no leaf green among them.
-    static const QList<QColor> first{"#ff5d73", "#ffa53d", "#ffe45e", "#c792ff",
-                                     "#4fd8ff", "#ff8ad8", "#7dffd4", "#7f9bff"};
+    // No leaf green, and the first, which a project of one class uses, is no fruit's colour.
+    static const QList<QColor> first{"#4fd8ff", "#ff7ad9", "#ffa53d", "#a99bff",
+                                     "#7dffd4", "#ffe45e", "#ff5d73", "#5c9dff"};
     if (position >= 0 && position < first.size())
         return first[position];
     const double turn = std::fmod(0.381966 * static_cast<double>(std::abs(position)), 1.0);
