@@ -88,6 +88,8 @@ RunScores scoreProject(const Arguments& arguments) {
     if (images.empty() && asked == Subset::None)
         images = cocoImages(project, asked, Images::Finished);
     say(project.problems());
+    if (project.classes().isEmpty())
+        throw Error(Cli::tr("The project has no labels to score against."));
 
     std::vector<ScoredImage> scored;
     for (const CocoImage& image : detect(project, weights, images))

@@ -11,11 +11,21 @@ using Json = nlohmann::json;
 
 /// Parses `text`, refusing nesting deeper than any of our formats has.
 inline Json parseJson(std::string_view text) {
-    return Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-        if (depth > 32)
+    // The library's own hook for this makes long arrays of objects take quadratic time.
+    int depth = 0;
+    bool inString = false;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const char c = text[i];
+        if (c == '\\')
+            ++i;
+        else if (c == '"')
+            inString = !inString;
+        else if (!inString && (c == ']' || c == '}'))
+            --depth;
+        else if (!inString && (c == '[' || c == '{') && ++depth > 32)
             throw std::runtime_error("nested deeper than the limit of 32 levels");
-        return true;
-    });
+    }
+    return Json::parse(text);
 }
 
 /// Serialises to one line. Bytes that are not UTF-8, as in some paths, are replaced.

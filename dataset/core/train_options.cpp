@@ -112,7 +112,9 @@ TrainOptions resolveOptions(TrainOptions options, const std::vector<RunImage>& t
     if (options.size == 0)
         options.size = small ? sizeForBoxes(training) : 640;
     if (options.batch == 0)
-        options.batch = !small ? 2 : options.size <= 320 ? 8 : 4;
+        options.batch = small                            ? (options.size <= 320 ? 8 : 4)
+                        : options.model == "fvrt-detr-t" ? 2
+                                                         : 1;
     if (options.queries == 0) {
         std::size_t densest = 0;
         for (const RunImage& image : training)

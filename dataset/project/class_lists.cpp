@@ -41,8 +41,10 @@ ClassList ClassLists::load(const QString& path) {
     } catch (const Error& error) {
         list.fault = messageOf(error);
     }
-    for (const QString& name : std::as_const(list.names))
-        notice(name);
+    if (!list.names.isEmpty()) {
+        m_classes += list.names;
+        m_classes.removeDuplicates();
+    }
     return list;
 }
 

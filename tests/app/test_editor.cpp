@@ -113,6 +113,45 @@ private Q_SLOTS:
         QCOMPARE(folder.read("a.txt"), "");
     }
 
+    void undecidedSuggestionsKeepAnImageUnfinished() {
+        const TwoImages folder;
+        Driver app(folder.path());
+        const std::vector<Detection> found{{0, left, 0.9}, {0, left.shifted(90, 0), 0.8}};
+        app.project().record(0, "suggestions",
+                             suggestionFields(suggestionsFrom(found, {"apple"}, "m")));
+        app.clickAt({50, 30});
+        app.press(Qt::Key_Y);
+        app.click("review");
+        app.click("annotate");
+        QCOMPARE(app.image().status(), Status::InProgress);
+        app.click("rejectAll");
+        app.press(Qt::Key_Z, Qt::ControlModifier);
+        QCOMPARE(app.image().suggestions.size(), 1U);
+        app.click("acceptAll");
+        app.press(Qt::Key_D);
+        QCOMPARE(app.project().image(0).status(), Status::Labelled);
+        QCOMPARE(app.project().image(0).boxes.at(1).model, "m");
+    }
+
+    void aConflictIsSettledFromTheBanner() {
+        const TwoImages here;
+        Project mine(here.path());
+        addBox(mine, 0, "apple", left);
+        const QByteArray older = here.read("a.txt");
+        addBox(mine, 0, "apple", left.shifted(90, 0));
+        const Sandbox there;
+        there.copyFrom(here.path());
+        there.write("a.txt", older);
+        Driver app(there.path());
+        QCOMPARE(app.image().status(), Status::Conflict);
+        app.screenshot("conflict");
+        for (QPushButton* choice : app.find<Banner>("imageNotice")->findChildren<QPushButton*>())
+            if (choice->isVisible() && choice->text().endsWith("label file, boxes: 1"))
+                choice->click();
+        QCOMPARE(app.image().status(), Status::InProgress);
+        QCOMPARE(there.read("a.txt"), older);
+    }
+
     void damagedFilesAreExplainedAndTheRestOpens() {
         const TwoImages folder;
         folder.write("a.png", "<html>");

@@ -12,8 +12,12 @@ namespace {
 using Kind = RunEvent::Kind;
 
 Manifest smallManifest() {
-    const std::vector<RunImage> images{
-        {"images/1.jpg", "果园/a.jpg", "r1", 200, 100, {{1, {1.5, 2, 30, 40}}}}};
+    const std::vector<RunImage> images{{"images/1.jpg",
+                                        "果园/a.jpg",
+                                        "\"" + std::string(40, '['),
+                                        200,
+                                        100,
+                                        {{1, {1.5, 2, 30, 40}}}}};
     return {resolveOptions({.minutes = 1.5, .seed = 4}, images), {"apple", "pear"}, images, {}, 2};
 }
 

@@ -54,6 +54,16 @@ private Q_SLOTS:
         }
     }
 
+    void theLargerSizesTrain() {
+        const Sandbox folder;
+        folder.addScenes(1);
+        for (const char* model : {"fvrt-detr-b", "fvrt-detr-l"}) {
+            const RunFolder run = prepare(folder, {.model = model, .size = 64, .queries = 20});
+            const Manifest manifest = run.readManifest();
+            QVERIFY(Learner(run, manifest, 2).update(0, 0).value_or(0) > 0);
+        }
+    }
+
     void aStepThatIsNotFiniteChangesNothing() {
         const Sandbox folder;
         folder.addScenes(4);

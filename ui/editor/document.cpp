@@ -60,8 +60,9 @@ void Document::open(int index) {
 }
 
 void Document::leave() {
+    const auto undecided = [this](const Suggestion& one) { return one.score >= m_threshold; };
     if (m_edited && image().status() == Status::InProgress && !image().review.mark() &&
-        !image().boxes.empty() && suggestions().empty())
+        !image().boxes.empty() && std::ranges::none_of(image().suggestions, undecided))
         m_session.attempt([&] { project().mark(m_index, Mark::Finished, author()); });
 }
 
