@@ -2,6 +2,7 @@
 #include "ui/annotate/canvas.h"
 #include "ui/annotate/guideline.h"
 
+#include <QApplication>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QTest>
@@ -176,6 +177,25 @@ private Q_SLOTS:
         addBox(project, project.indexOf("day 2/c.png"), "apple", left, "A", true);
         for (const char* path : {"day 2", "day 2/c.png"})
             QVERIFY(Driver(folder.path(path)).image().boxes.at(0).occluded);
+    }
+
+    void exportsFromTheDatasetWorkspace() {
+        const TwoImages folder;
+        folder.write("a.txt", "0 0.25 0.3 0.3 0.4\n");
+        QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+        Driver app(folder.path());
+        app.click("dataset");
+        QTimer answering;
+        connect(&answering, &QTimer::timeout, this, [&] {
+            if (auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget())) {
+                dialog->findChild<QLineEdit*>("fileNameEdit")->setText(folder.path("out.json"));
+                dialog->accept();
+            }
+        });
+        answering.start(50);
+        app.click("exportCoco");
+        QVERIFY(folder.read("out.json").contains("[20.0,10.0,60.0,40.0]"));
+        QVERIFY(!folder.read("out.json").contains("b.png"));
     }
 
     void welcomeOffersTheDemoAndRecentProjects() {

@@ -43,7 +43,9 @@ DatasetPage::DatasetPage(Session& session)
       m_classes(table("classTable", {tr("Class"), tr("Boxes"), tr("Images"), tr("Small"),
                                      tr("Medium"), tr("Large"), tr("Occluded")})),
       m_statuses(table("statusTable", {tr("Status"), tr("Images")})),
-      m_problems(table("problems", {tr("File"), tr("Problem")})), m_note(label({}, "muted")) {
+      m_problems(table("problems", {tr("File"), tr("Problem")})),
+      m_note(label(tr("Small boxes have an area under 32 × 32 pixels, large ones over 96 × 96."),
+                   "muted")) {
     m_classes->setItemDelegateForColumn(barColumn, new BarDelegate(this));
     m_classes->header()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
     m_classes->header()->setSectionResizeMode(barColumn, QHeaderView::Stretch);
@@ -97,7 +99,7 @@ void DatasetPage::follow() {
                           .arg(statistics.count(Subset::Train))
                           .arg(statistics.count(Subset::Val))
                           .arg(statistics.count(Subset::Test)));
-    m_note->setText(tr("Small boxes have an area under 32 × 32 pixels, large ones over 96 × 96."));
+
     m_statuses->clear();
     for (int i = 0; i < statusCount; ++i) {
         const auto status = static_cast<Status>(i);

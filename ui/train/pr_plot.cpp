@@ -7,7 +7,13 @@ namespace fvrt {
 PrPlot::PrPlot(const Theme& theme) : Plot(tr("Recall"), tr("Precision"), theme) {
     xAxis->setRange(0, 1.01);
     yAxis->setRange(0, 1.02);
-    showLegend(Qt::AlignLeft | Qt::AlignBottom);
+}
+
+/// Good curves leave the bottom left free, and poor ones the top right.
+void PrPlot::begin(const Evaluation& evaluation, std::size_t iouStep, std::optional<int> chosen) {
+    clearGraphs();
+    const bool good = evaluation.averagePrecision(Scale::All, iouStep, chosen) > 0.6;
+    showLegend(good ? Qt::AlignLeft | Qt::AlignBottom : Qt::AlignRight | Qt::AlignTop);
 }
 
 QCPGraph* PrPlot::addCurve(const Evaluation& evaluation, Scale scale, std::size_t iouStep,
@@ -24,7 +30,7 @@ QCPGraph* PrPlot::addCurve(const Evaluation& evaluation, Scale scale, std::size_
 
 void PrPlot::showClasses(const RunScores& scores, std::size_t iouStep, std::optional<int> chosen) {
     constexpr int mostInLegend = 8;
-    clearGraphs();
+    begin(scores.evaluation, iouStep, chosen);
     for (int label = 0; label < scores.classes.size(); ++label) {
         QColor colour = classColour(label).darker(theme().dark ? 100 : 125);
         if (chosen && chosen != label)
@@ -45,7 +51,7 @@ void PrPlot::showScales(const RunScores& scores, std::size_t iouStep, std::optio
     const QStringList names{tr("All sizes"), tr("Small"), tr("Medium"), tr("Large")};
     const QList<QPen> pens{QPen(theme().text, 3), QPen(QColor("#ee6a55"), 2, Qt::DotLine),
                            QPen(QColor("#4d9be8"), 2, Qt::DashLine), QPen(theme().accent, 2)};
-    clearGraphs();
+    begin(scores.evaluation, iouStep, chosen);
     for (const Scale scale : allScales) {
         const auto i = static_cast<int>(scale);
         addCurve(scores.evaluation, scale, iouStep, chosen,

@@ -20,6 +20,7 @@ public:
     static QStringList exportPictures(const RunScores& scores, const QString& folder);
 
 private:
+    void begin(const Evaluation& evaluation, std::size_t iouStep, std::optional<int> chosen);
     QCPGraph* addCurve(const Evaluation& evaluation, Scale scale, std::size_t iouStep,
                        std::optional<int> label, const QString& name, const QPen& pen);
 };
