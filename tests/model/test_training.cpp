@@ -1,5 +1,7 @@
 #include "dataset/core/run_events.h"
 #include "dataset/jobs/runs.h"
+#include "model/data/batch.h"
+#include "model/loss/loss.h"
 #include "model/train/learner.h"
 #include "model/train/trainer.h"
 #include "tests/model/tensors.h"
@@ -25,6 +27,21 @@ RunFollower trainFor(const RunFolder& run, int mostSteps = std::numeric_limits<i
     RunFollower log(run);
     log.refresh();
     return log;
+}
+
+bool addFourPhotographs(const Sandbox& folder) {
+    const QString produce = referenceData("produce");
+    if (produce.isEmpty())
+        return false;
+    QFile::copy(produce + "/classes.txt", folder.path("classes.txt"));
+    const QStringList names = QDir(produce + "/images/train").entryList({"web_*"});
+    for (int i = 0; i < 4; ++i) {
+        const QString& name = names[i * names.size() / 4];
+        const QString labels = withoutSuffix(name) + ".txt";
+        QFile::copy(produce + "/images/train/" + name, folder.path(name));
+        QFile::copy(produce + "/labels/train/" + labels, folder.path(labels));
+    }
+    return true;
 }
 
 } // namespace
@@ -116,24 +133,58 @@ private Q_SLOTS:
     }
 
     void aFewRealPhotographsAreOverfitted() {
-        const QString produce = referenceData("produce");
-        if (produce.isEmpty())
-            QSKIP("The produce photographs are not present.");
         const Sandbox folder;
-        QFile::copy(produce + "/classes.txt", folder.path("classes.txt"));
-        const QStringList names = QDir(produce + "/images/train").entryList({"web_*"});
-        for (int i = 0; i < 4; ++i) {
-            const QString& name = names[i * names.size() / 4];
-            const QString labels = withoutSuffix(name) + ".txt";
-            QFile::copy(produce + "/images/train/" + name, folder.path(name));
-            QFile::copy(produce + "/labels/train/" + labels, folder.path(labels));
-        }
+        if (!addFourPhotographs(folder))
+            QSKIP("The produce photographs are not present.");
         const RunFolder run =
             prepare(folder, {.epochs = 400, .size = 128, .batch = 4, .threads = 2});
         const double map50 = trainFor(run).scores().back().map50;
         qInfo("mAP50 on the four photographs: %.3f", map50);
         QCOMPARE_GT(map50, 0.9);
         QVERIFY(Runs::scores(run).onTrainingImages);
+    }
+
+    /// Without augmentation, which T needs many thousands of updates to see through.
+    void thePapersLossOverfitsThemToo() {
+        const Sandbox folder;
+        if (!addFourPhotographs(folder))
+            QSKIP("The produce photographs are not present.");
+        const RunFolder run = prepare(folder, {.size = 64});
+        const Manifest manifest = run.readManifest();
+        const ImageSource source(run.root(), manifest.training, 64);
+        std::vector<cv::Mat> pixels;
+        Targets targets;
+        for (size_t i = 0; i < source.size(); ++i) {
+            const Sample sample = source.load(i);
+            pixels.push_back(sample.pixels);
+            for (Object& object : targets.emplace_back(sample.objects))
+                object.box = object.box.scaled(1.0 / 64, 1.0 / 64);
+        }
+        const Tensor images = batch_of(pixels);
+
+        at::manual_seed(0);
+        const Network network({"fvrt-detr-t", manifest.classes, 64, 30});
+        const Recipe recipe = recipe_for("fvrt-detr-t");
+        Optimizer optimizer(network, recipe);
+        Crew crew(1, 2);
+        constexpr int steps = 200;
+        for (int step = 0; step < steps; ++step) {
+            Pass pass{.training = true};
+            Random random(0, Random::Use::Denoising, step);
+            const Tensor loss = training_loss(network, images, targets, pass, random);
+            QVERIFY(optimizer.step(gradients(loss, optimizer.parameters(), at::ones({})), step,
+                                   5e-4 * recipe.rate(step, 1.0 * step / steps), crew));
+            for (const NormUpdate& update : pass.norm_updates) {
+                update.running_mean.copy_(update.moments[0]);
+                update.running_variance.copy_(update.moments[1]);
+            }
+        }
+        std::vector<ScoredImage> scored;
+        for (const std::vector<Detection>& detections : network.detect(images))
+            scored.push_back({truthsOf(targets[scored.size()]), detections});
+        const double map50 = evaluate(scored, 15).averagePrecision(Scale::All, iou50).value();
+        qInfo("mAP50 of T on the four photographs: %.3f", map50);
+        QCOMPARE_GT(map50, 0.9);
     }
 };
 
