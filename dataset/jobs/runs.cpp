@@ -25,20 +25,19 @@ void holdOut(Project& project, const std::vector<int>& chosen) {
             return image.subset == Subset::Val && !image.subsetAssigned;
         }))
         return;
-    std::vector<int> fresh;
+    std::vector<std::pair<QByteArray, int>> fresh; // by the hash of their paths
     size_t wanted = chosen.size() / 5;
     for (const int index : chosen) {
         const ImageEntry& image = project.image(index);
-
         if (!image.subsetAssigned)
-            fresh.push_back(index);
+            fresh.emplace_back(digest(image.path), index);
         else if (image.subset == Subset::Val && wanted > 0)
             --wanted;
     }
-    std::ranges::sort(fresh, {}, [&](int index) { return digest(project.image(index).path); });
+    std::sort(fresh.begin(), fresh.end());
     project.store().change([&] {
         for (size_t i = 0; i < fresh.size(); ++i)
-            project.record(fresh[i], "subset",
+            project.record(fresh[i].second, "subset",
                            {{"subset", subsetName(i < wanted ? Subset::Val : Subset::Train)}});
     });
 }
