@@ -13,19 +13,22 @@ if(CCACHE)
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow=local -Wnon-virtual-dtor)
-# GCC 12 reports an overlap inside std::string's own operator+ (GCC bug 105329).
-add_compile_options(-Wno-restrict)
+# -Wno-restrict: GCC 12 reports an overlap inside std::string's own operator+ (GCC bug 105329).
+set(warnings -Wall -Wextra -Wpedantic -Wshadow=local -Wnon-virtual-dtor -Wno-restrict)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 add_compile_definitions(QT_NO_KEYWORDS)
 include_directories(${PROJECT_SOURCE_DIR})
 
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Gui PrintSupport Sql Svg Test Widgets)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Gui Network PrintSupport Sql Svg Test Widgets)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_package(LibTorch REQUIRED)
+include(Cuda)
 
 enable_testing()
 add_subdirectory(dataset)
 add_subdirectory(model)
 add_subdirectory(ui)
 add_subdirectory(app)
+add_subdirectory(cuda)
 add_subdirectory(tests)

@@ -1,6 +1,9 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(fvrt-worker worker/main.cpp)
+add_executable(fvrt-worker worker/main.cpp worker/ranks.cpp worker/training_job.cpp)
+target_precompile_headers(fvrt-worker REUSE_FROM fvrt_model)
+# It finds libfvrt-cuda.so beside itself.
+set_target_properties(fvrt-worker PROPERTIES BUILD_RPATH "$ORIGIN")
 target_link_libraries(fvrt-worker PRIVATE fvrt_model CLI11::CLI11)
 
 add_executable(fvrt
@@ -8,6 +11,8 @@ add_executable(fvrt
   cli/console.cpp
   cli/dataset_commands.cpp
   cli/demo_command.cpp
+  cli/model_commands.cpp
+  cli/options.cpp
   cli/predict_commands.cpp
   cli/review_command.cpp
   cli/train_commands.cpp

@@ -39,7 +39,12 @@ constexpr std::array commands{
     Command{"eval", "DIR --model RUN | --truth FILE --detections FILE",
             QT_TRANSLATE_NOOP("Cli", "Score a model or a results file by COCO's rules."), runEval},
     Command{"info", "--model NAME [--classes N]",
-            QT_TRANSLATE_NOOP("Cli", "Count a model's parameters and GFLOPs."), runInfo}};
+            QT_TRANSLATE_NOOP("Cli", "Count a model's parameters and GFLOPs."), runInfo},
+    Command{"bench", "--model NAME [--classes N] [--size N] [--batch N] [--train]",
+            QT_TRANSLATE_NOOP("Cli", "Time a model's predictions or updates, by operator."),
+            runBench},
+    Command{"devices", "", QT_TRANSLATE_NOOP("Cli", "List the GPUs and their free memory."),
+            runDevices}};
 
 QString overview() {
     QStringList lines{Cli::tr("Usage: fvrt [FOLDER|IMAGE]     open the window"),

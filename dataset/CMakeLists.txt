@@ -1,4 +1,5 @@
 add_library(fvrt_core STATIC
+  core/devices.cpp
   core/files.cpp
   core/metrics.cpp
   core/predict_protocol.cpp
@@ -21,6 +22,7 @@ add_library(fvrt_dataset STATIC
   jobs/figures.cpp
   jobs/predictor.cpp
   jobs/runs.cpp
+  jobs/server.cpp
   jobs/worker.cpp
   labels.cpp
   project/class_lists.cpp

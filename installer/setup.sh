@@ -3,14 +3,15 @@
 
 FVRT_CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/fvrt"
 TORCH_VERSION=2.11.0
+TORCH_WHEEL="$FVRT_CACHE/torch-$TORCH_VERSION"
 
 BUILD_PACKAGES=(
-    ca-certificates ccache cmake fonts-dejavu-core g++ libcli11-dev libhwy-dev libjpeg62-turbo-dev
-    libopencv-core-dev libopencv-imgproc-dev libqcustomplot-dev libqt6sql6-sqlite
-    libturbojpeg0-dev libyaml-cpp-dev ninja-build nlohmann-json3-dev python3-pip qt6-base-dev
-    qt6-image-formats-plugins qt6-qpa-plugins qt6-svg-dev
+    ca-certificates ccache cmake fonts-dejavu-core g++ libboost-context-dev libcli11-dev libhwy-dev
+    libjpeg62-turbo-dev libopencv-core-dev libopencv-imgproc-dev libqcustomplot-dev
+    libqt6sql6-sqlite libturbojpeg0-dev libyaml-cpp-dev ninja-build nlohmann-json3-dev python3-pip
+    qt6-base-dev qt6-image-formats-plugins qt6-qpa-plugins qt6-svg-dev
 )
-CHECK_PACKAGES=(clang-format clang-tidy libomp-dev mypy shellcheck xauth xvfb)
+CHECK_PACKAGES=(clang-format clang-tidy libomp-dev mypy rsync shellcheck xauth xvfb)
 
 install_packages() {
     if ! command -v apt-get >/dev/null; then
@@ -39,6 +40,14 @@ install_packages() {
 install_build_packages() { install_packages "${BUILD_PACKAGES[@]}"; }
 install_check_packages() { install_packages "${CHECK_PACKAGES[@]}"; }
 
+has_nvcc() { command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc ]]; }
+has_nvidia_driver() { [[ $(PATH=$PATH:/sbin ldconfig -p) == *libcuda.so.1* ]]; }
+
+install_wheels() {
+    rm -rf "$1"
+    python3 -m pip install --quiet --no-compile --no-cache-dir --only-binary=:all: --target "$@" >&2
+}
+
 # Points CMAKE_PREFIX_PATH at a libtorch: the user's own, or else the one in PyTorch's wheel.
 # The wheel's CPU library loads two small CUDA libraries; its other CUDA dependencies stay out.
 provide_libtorch() {
@@ -47,14 +56,25 @@ provide_libtorch() {
     for prefix in "${prefixes[@]}"; do
         [[ -e $prefix/lib/libtorch_cpu.so ]] && return
     done
-    local target="$FVRT_CACHE/torch-$TORCH_VERSION"
+    local target=$TORCH_WHEEL
     if [[ ! -d $target ]]; then
         echo "Downloading libtorch $TORCH_VERSION (550 MB) into $target" >&2
-        rm -rf "$target.partial"
-        python3 -m pip install --quiet --no-deps --no-compile --no-cache-dir --only-binary=:all: \
-            --target "$target.partial" "torch==$TORCH_VERSION" \
-            nvidia-cuda-runtime==13.0.96 nvidia-cuda-cupti==13.0.85 >&2
+        install_wheels "$target.partial" --no-deps "torch==$TORCH_VERSION" \
+            nvidia-cuda-runtime==13.0.96 nvidia-cuda-cupti==13.0.85
         mv "$target.partial" "$target"
     fi
     export CMAKE_PREFIX_PATH="$target/torch${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}"
+}
+
+# Adds the wheel's other NVIDIA libraries, which only running on a GPU needs.
+provide_nvidia_libraries() {
+    local marker="$TORCH_WHEEL/nvidia/complete" requirements
+    [[ $CMAKE_PREFIX_PATH == "$TORCH_WHEEL"/* && ! -e $marker ]] || return 0
+    echo "Downloading NVIDIA's libraries (2 GB) into $TORCH_WHEEL" >&2
+    mapfile -t requirements < <(sed -nE 's/^Requires-Dist: ((cuda-toolkit|nvidia-)[^;]*).*/\1/p' \
+        "$TORCH_WHEEL"/torch-*.dist-info/METADATA)
+    install_wheels "$TORCH_WHEEL.partial" "${requirements[@]}"
+    cp --archive --link --remove-destination "$TORCH_WHEEL.partial/nvidia" "$TORCH_WHEEL"
+    rm -rf "$TORCH_WHEEL.partial"
+    touch "$marker"
 }

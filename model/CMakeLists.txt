@@ -1,4 +1,3 @@
-find_package(LibTorch REQUIRED)
 find_package(hwy REQUIRED)
 find_package(libjpeg-turbo REQUIRED)
 # Debian ships OpenCV's package file only with all of its modules.
@@ -9,6 +8,7 @@ find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
 add_library(fvrt_kernels STATIC
   kernels/carafe.cpp
   kernels/depthwise.cpp
+  kernels/layer_norm.cpp
   kernels/norm.cpp
   kernels/sampling.cpp
   kernels/scan.cpp)
@@ -17,30 +17,42 @@ target_compile_options(fvrt_kernels PRIVATE -O3)
 target_compile_definitions(fvrt_kernels PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 target_link_libraries(fvrt_kernels PUBLIC hwy::hwy)
 
-# Objects, because a linker drops self-registering operators from an archive.
-add_library(fvrt_model OBJECT
+add_library(fvrt_model STATIC
+  bench.cpp
   data/augment.cpp
   data/image_source.cpp
+  data/loader.cpp
+  detector.cpp
+  device/compute.cpp
+  device/gpu.cpp
   loss/loss.cpp
   loss/matching.cpp
+  nn/anchors.cpp
   nn/blocks.cpp
   nn/config.cpp
   nn/decoder.cpp
   nn/decoder_layer.cpp
   nn/layers.cpp
+  nn/memory.cpp
   nn/network.cpp
+  ops/comparison.cpp
   ops/cpu_backend.cpp
   ops/ops.cpp
+  ops/reference.cpp
   predictor.cpp
+  profile.cpp
   train/checkpoint.cpp
   train/crew.cpp
+  train/gradients.cpp
   train/learner.cpp
   train/optimizer.cpp
   train/recipe.cpp
+  train/scoring.cpp
+  train/team.cpp
   train/trainer.cpp)
 target_precompile_headers(fvrt_model PRIVATE torch.h)
 target_include_directories(fvrt_model SYSTEM PUBLIC ${OPENCV_INCLUDE_DIR})
 # libtorch comes before OpenCV, whose reference BLAS would otherwise replace MKL's sgemm.
 target_link_libraries(fvrt_model PUBLIC
   LibTorch::cpu fvrt_core fvrt_kernels ${OPENCV_IMGPROC} ${OPENCV_CORE} libjpeg-turbo::turbojpeg
-  Threads::Threads)
+  Threads::Threads ${CMAKE_DL_LIBS})

@@ -8,5 +8,6 @@
 namespace fvrt {
 
 using at::Tensor;
+using Tensors = std::vector<Tensor>;
 
 } // namespace fvrt

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/cli/arguments.h"
 #include "app/cli/console.h"
+#include "app/cli/options.h"
 #include "dataset/jobs/runs.h"
 
 namespace fvrt {
@@ -17,6 +17,8 @@ Exit runExport(Arguments& arguments);
 Exit runReview(Arguments& arguments);
 Exit runTrain(Arguments& arguments);
 Exit runInfo(Arguments& arguments);
+Exit runBench(Arguments& arguments);
+Exit runDevices(Arguments& arguments);
 Exit runPredict(Arguments& arguments);
 Exit runEval(Arguments& arguments);
 Exit runDemo(Arguments& arguments);
@@ -26,9 +28,10 @@ Exit runDemo(Arguments& arguments);
 void writeRun(const RunPlan& plan);
 /// Trains until the run ends; Ctrl+C stops it. Returns whether it finished, and throws if it
 /// failed.
-bool trainToTheEnd(const QString& runFolder);
+bool trainToTheEnd(const QString& runFolder, const QString& device = {});
 /// Returns how many suggestions show at the default confidence.
-int storeSuggestions(Project& project, const QString& weightsFile, const std::vector<int>& images);
+int storeSuggestions(Project& project, const QString& weightsFile, const std::vector<int>& images,
+                     const QStringList& device = {});
 /// Prints the figures, or with `json` prints them together with `more`.
 void reportScores(const RunScores& scores, bool json, QJsonObject more = {});
 

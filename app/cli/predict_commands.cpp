@@ -17,6 +17,8 @@ using Found = std::function<void(int position, const std::vector<Detection>&)>;
 /// Calls `take` for each image that can be decoded, and says which cannot.
 void predictEach(const Project& project, Predictor& predictor, const std::vector<int>& images,
                  const Found& take) {
+    if (!predictor.notice().isEmpty())
+        say(predictor.notice());
     QStringList files;
     for (const int index : images)
         files.append(project.imageFile(index));
@@ -43,8 +45,8 @@ std::vector<int> indexesOf(const std::vector<CocoImage>& images) {
 
 /// The images that could be decoded, with detections numbered by the project's classes.
 std::vector<CocoImage> detect(const Project& project, const QString& weightsFile,
-                              const std::vector<CocoImage>& images) {
-    Predictor predictor(weightsFile);
+                              const std::vector<CocoImage>& images, const QStringList& device) {
+    Predictor predictor(weightsFile, device);
     const QStringList classes =
         project.classes().isEmpty() ? predictor.classes() : project.classes();
     if (project.classes().isEmpty())
@@ -81,6 +83,7 @@ bool trainedOnAny(const QString& weightsFile, const std::vector<CocoImage>& imag
 RunScores scoreProject(const Arguments& arguments) {
     const QString model = arguments.required("model");
     const Subset asked = arguments.subset();
+    const QStringList device = deviceWords(arguments);
     Project project(arguments.words().first(), Access::ReadOnly);
     const QString weights = Runs::weightsFile(project, model);
     std::vector<CocoImage> images =
@@ -92,7 +95,7 @@ RunScores scoreProject(const Arguments& arguments) {
         throw Error(Cli::tr("The project has no labels to score against."));
 
     std::vector<ScoredImage> scored;
-    for (const CocoImage& image : detect(project, weights, images))
+    for (const CocoImage& image : detect(project, weights, images, device))
         scored.push_back({truthsOf(objectsOf(image.boxes, project.classes())), image.detections});
     return {project.classes(), evaluate(scored, static_cast<int>(project.classes().size())),
             trainedOnAny(weights, images)};
@@ -110,8 +113,9 @@ QJsonValue jsonOf(std::optional<double> value) {
 
 } // namespace
 
-int storeSuggestions(Project& project, const QString& weightsFile, const std::vector<int>& images) {
-    Predictor predictor(weightsFile);
+int storeSuggestions(Project& project, const QString& weightsFile, const std::vector<int>& images,
+                     const QStringList& device) {
+    Predictor predictor(weightsFile, device);
     const QString model = Runs::modelTitle(weightsFile);
     int shown = 0;
     predictEach(project, predictor, images, [&](int position, const auto& detections) {
@@ -164,9 +168,11 @@ Exit runPredict(Arguments& arguments) {
     arguments.subsetOption();
     arguments.flag("finished",
                    Cli::tr("Only finished images, which are those that export writes."));
+    declareDevice(arguments);
     arguments.parse(1, 1);
     const QString model = arguments.required("model");
     const Subset subset = arguments.subset();
+    const QStringList device = deviceWords(arguments);
 
     const bool toFile = arguments.has("out");
     Project project(arguments.words().first(), toFile ? Access::ReadOnly : Access::ReadWrite);
@@ -175,12 +181,12 @@ Exit runPredict(Arguments& arguments) {
         cocoImages(project, subset, arguments.has("finished") ? Images::Finished : Images::All);
     int boxes = 0;
     if (toFile) {
-        images = detect(project, weights, images);
+        images = detect(project, weights, images, device);
         writeFile(arguments.text("out"), Coco::results(images));
         for (const CocoImage& image : images)
             boxes += static_cast<int>(image.detections.size());
     } else {
-        boxes = storeSuggestions(project, weights, indexesOf(images));
+        boxes = storeSuggestions(project, weights, indexesOf(images), device);
     }
     if (arguments.json())
         print({{"images", static_cast<int>(images.size())},
@@ -199,6 +205,7 @@ Exit runEval(Arguments& arguments) {
     arguments.option("truth", "FILE", Cli::tr("True boxes as COCO JSON, instead of DIR."));
     arguments.option("detections", "FILE", Cli::tr("COCO results to score against --truth."));
     arguments.option("plots", "FOLDER", Cli::tr("Also write the PR curves there, as PNG."));
+    declareDevice(arguments);
     arguments.parse(0, 1);
     if (arguments.words().isEmpty() != arguments.has("truth"))
         throw UsageError(Cli::tr("Give either DIR and --model, or --truth and --detections."));

@@ -2,7 +2,6 @@
 
 #include "dataset/jobs/worker.h"
 
-#include <QProcess>
 #include <QThread>
 
 #include <csignal>
@@ -11,37 +10,6 @@ namespace fvrt {
 namespace {
 
 std::atomic<bool> interrupted = false;
-
-void declareOptions(Arguments& arguments) {
-    for (const OptionSpec& spec : optionTable())
-        arguments.option(spec.name,
-                         spec.choices.empty()      ? "N"
-                         : spec.choices.size() > 2 ? "NAME"
-                                                   : toQt(spec.choices).join('|'),
-                         QCoreApplication::translate("TrainOptions", spec.help) + '.');
-}
-
-TrainOptions readOptions(const Arguments& arguments, const QStringList& only = {}) {
-    TrainOptions options;
-    for (const OptionSpec& spec : optionTable()) {
-        if ((!only.isEmpty() && !only.contains(spec.name)) || !arguments.has(spec.name))
-            continue;
-        std::visit(
-            [&](auto field) {
-                if constexpr (std::is_same_v<decltype(field), std::string TrainOptions::*>)
-                    options.*field = arguments.text(spec.name).toStdString();
-                else
-                    options.*field = arguments.number(spec.name, options.*field);
-            },
-            spec.field);
-    }
-    try {
-        checkOptions(options);
-    } catch (const std::invalid_argument& error) {
-        throw UsageError("--" + messageOf(error));
-    }
-    return options;
-}
 
 QString prepareRun(const Arguments& arguments) {
     if (arguments.words().isEmpty())
@@ -61,6 +29,7 @@ QString runToResume(const Arguments& arguments) {
     QStringList fixed{"out", "from", "prepare"};
     for (const OptionSpec& spec : optionTable())
         fixed.append(spec.name);
+    fixed.removeOne("device");
     for (const QString& name : std::as_const(fixed))
         if (arguments.has(name))
             throw UsageError(Cli::tr("A resumed run keeps its options; leave out --%1.").arg(name));
@@ -80,10 +49,10 @@ void writeRun(const RunPlan& plan) {
     say(Runs::describe(RunFolder(toPath(plan.folder)).readManifest()));
 }
 
-bool trainToTheEnd(const QString& runFolder) {
+bool trainToTheEnd(const QString& runFolder, const QString& device) {
     Worker worker(runFolder);
     if (worker.state() != RunState::Running && worker.state() != RunState::Finished)
-        worker.start();
+        worker.start(device);
     for (const int number : {SIGINT, SIGTERM})
         std::signal(number, [](int caught) {
             interrupted = true;
@@ -119,6 +88,7 @@ Exit runTrain(Arguments& arguments) {
     declareOptions(arguments);
     arguments.parse(0, 1);
 
+    readOptions(arguments, {"device"});
     const QString folder = arguments.has("resume") ? runToResume(arguments) : prepareRun(arguments);
     if (arguments.has("prepare")) {
         if (arguments.json())
@@ -127,42 +97,11 @@ Exit runTrain(Arguments& arguments) {
             print(folder);
         return Exit::Done;
     }
-    if (!trainToTheEnd(folder))
+    if (!trainToTheEnd(folder, arguments.text("device")))
         return Exit::Failed;
     reportScores(Runs::scores(RunFolder(toPath(folder))), arguments.json(), {{"run", folder}});
     if (!arguments.json())
         print(Cli::tr("Run: %1").arg(folder));
-    return Exit::Done;
-}
-
-Exit runInfo(Arguments& arguments) {
-    arguments.option("model", "NAME", toQt(modelNames()).join(", "));
-    arguments.option("classes", "N", Cli::tr("The number of classes; 40 by default."));
-    arguments.option("size", "N", Cli::tr("The input's side; 640 by default."));
-    arguments.parse(0, 0);
-    arguments.required("model");
-    const TrainOptions options = readOptions(arguments, {"model", "size"});
-    const int classes = arguments.number("classes", 40);
-    const int size = options.size > 0 ? options.size : 640;
-    if (classes < 1 || classes > 10000)
-        throw UsageError(Cli::tr("--classes must lie between 1 and 10000."));
-
-    QProcess worker;
-    worker.start(Worker::program(), {"--info", arguments.text("model"), "--classes",
-                                     QString::number(classes), "--size", QString::number(size)});
-    worker.waitForFinished(-1);
-    const QByteArrayList answer = worker.readAllStandardOutput().simplified().split(' ');
-    if (answer.size() != 2)
-        throw Error(Cli::tr("The worker failed: %1")
-                        .arg(QString::fromLocal8Bit(worker.readAllStandardError())));
-    if (arguments.json())
-        print({{"parameters", answer[0].toLongLong()},
-               {"gflops", answer[1].toDouble()},
-               {"size", size}});
-    else
-        printTable({{Cli::tr("Parameters"), answer[0]},
-                    {Cli::tr("GFLOPs at %1 pixels").arg(size),
-                     QString::number(answer[1].toDouble(), 'f', 1)}});
     return Exit::Done;
 }
 

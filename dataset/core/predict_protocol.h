@@ -7,9 +7,10 @@
 #include <string_view>
 #include <vector>
 
-// The pipe between `fvrt` and `fvrt-worker --predict MODEL`. The worker first writes one line, the
-// model's card. Then, for each PixelHeader followed by width * height * 3 bytes of RGB, it writes
-// one line of detections whose coordinates are fractions of the image's sides.
+// The pipe between `fvrt` and `fvrt-worker --predict MODEL`. The worker first writes two lines: the
+// model's card, and a notice about the device, which is usually empty. Then, for each PixelHeader
+// followed by width * height * 3 bytes of RGB, it writes one line of detections whose coordinates
+// are fractions of the image's sides.
 namespace fvrt {
 
 struct ModelCard {

@@ -3,6 +3,8 @@
 #include "dataset/core/files.h"
 #include "dataset/core/json.h"
 
+#include <sys/utsname.h>
+
 namespace fvrt {
 
 using Kind = RunEvent::Kind;
@@ -24,13 +26,20 @@ RunEvent parseEvent(std::string_view line) {
         const Json json = parseJson(line);
         return {json.at("event").get<Kind>(), json.at("step"),          json.at("epoch"),
                 json.at("progress"),          json.at("seconds"),       json.value("loss", 0.0),
-                json.value("map", 0.0),       json.value("map50", 0.0), json.value("message", "")};
+                json.value("map", 0.0),       json.value("map50", 0.0), json.value("message", ""),
+                json.value("host", "")};
     } catch (const std::exception&) {
         return {};
     }
 }
 
 } // namespace
+
+std::string hostName() {
+    utsname system{};
+    ::uname(&system);
+    return system.nodename;
+}
 
 std::string eventLine(const RunEvent& event) {
     Json json{{"event", event.kind},
@@ -44,6 +53,8 @@ std::string eventLine(const RunEvent& event) {
         json.update({{"map", event.map}, {"map50", event.map50}});
     if (!event.message.empty())
         json["message"] = event.message;
+    if (!event.host.empty())
+        json["host"] = event.host;
     return toLine(json);
 }
 
@@ -98,6 +109,7 @@ void RunFollower::take(const RunEvent& event) {
         std::erase_if(m_scores, undone);
         m_logged = RunState::Running;
         m_failure.clear();
+        m_started = event;
         break;
     case Kind::Progress:
         m_losses.push_back(event);

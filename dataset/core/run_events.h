@@ -20,9 +20,11 @@ struct RunEvent {
     double loss = 0;     ///< Progress only
     double map = 0;      ///< Scored only
     double map50 = 0;
-    std::string message = {}; ///< Notice and Failed only
+    std::string message = {}; ///< Notice and Failed; for Started, the device
+    std::string host = {};    ///< Started only: the machine's name
 };
 
+std::string hostName();
 std::string eventLine(const RunEvent& event);
 void appendEvent(const RunFolder& run, const RunEvent& event);
 
@@ -50,6 +52,8 @@ public:
     const std::vector<RunEvent>& scores() const { return m_scores; }
     const std::vector<std::string>& notices() const { return m_notices; }
     const std::string& failure() const { return m_failure; }
+    /// The latest worker's, with its device and machine.
+    const RunEvent& started() const { return m_started; }
     double secondsLeft() const;
 
 private:
@@ -64,6 +68,7 @@ private:
     std::vector<RunEvent> m_scores;
     std::vector<std::string> m_notices;
     std::string m_failure;
+    RunEvent m_started;
 };
 
 } // namespace fvrt

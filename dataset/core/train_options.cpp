@@ -1,5 +1,6 @@
 #include "dataset/core/train_options.h"
 
+#include "dataset/core/devices.h"
 #include "dataset/core/run_folder.h"
 
 #include <cmath>
@@ -56,8 +57,13 @@ const std::vector<OptionSpec>& optionTable() {
         {"labels", &T::labels, QT_TRANSLATE_NOOP("TrainOptions", "Train on"),
          QT_TRANSLATE_NOOP("TrainOptions", "Every finished image, or only approved ones"), nullptr,
          0, 1, false, std::vector<std::string>{"finished", "approved"}},
+        {"device", &T::device, QT_TRANSLATE_NOOP("TrainOptions", "Device"),
+         QT_TRANSLATE_NOOP(
+             "TrainOptions",
+             "auto (a GPU if there is one), cpu, or GPU numbers such as 0 or 0,1,2,3")},
         {"batch", &T::batch, QT_TRANSLATE_NOOP("TrainOptions", "Batch size"),
-         QT_TRANSLATE_NOOP("TrainOptions", "Images in each update"), automatic, 256, 1, true},
+         QT_TRANSLATE_NOOP("TrainOptions", "Images in each update, over all GPUs"), automatic, 1024,
+         1, true},
         {"queries", &T::queries, QT_TRANSLATE_NOOP("TrainOptions", "Queries"),
          QT_TRANSLATE_NOOP("TrainOptions", "The most objects the model can find in one image"),
          automatic, 3000, 50, true},
@@ -76,9 +82,10 @@ const std::vector<OptionSpec>& optionTable() {
         {"threads", &T::threads, QT_TRANSLATE_NOOP("TrainOptions", "Threads"),
          QT_TRANSLATE_NOOP("TrainOptions", "Processor cores to use"),
          QT_TRANSLATE_NOOP("TrainOptions", "All"), 1024, 1, true},
-        {"device", &T::device, QT_TRANSLATE_NOOP("TrainOptions", "Device"),
-         QT_TRANSLATE_NOOP("TrainOptions", "Where to train"), nullptr, 0, 1, true,
-         std::vector<std::string>{"cpu"}},
+        {"precision", &T::precision, QT_TRANSLATE_NOOP("TrainOptions", "Precision"),
+         QT_TRANSLATE_NOOP("TrainOptions",
+                           "auto is bfloat16 on GPUs that have it, and otherwise float32"),
+         nullptr, 0, 1, true, std::vector<std::string>{"auto", "float32"}},
     };
     return table;
 }
@@ -90,7 +97,8 @@ void checkOptions(const TrainOptions& options) {
             [&](auto field) {
                 const auto& value = options.*field;
                 if constexpr (std::is_same_v<decltype(field), std::string TrainOptions::*>) {
-                    if (std::ranges::find(spec.choices, value) != spec.choices.end())
+                    if (spec.choices.empty() ||
+                        std::ranges::find(spec.choices, value) != spec.choices.end())
                         return;
                     rule << " must be one of:";
                     for (const std::string& choice : spec.choices)
@@ -103,15 +111,21 @@ void checkOptions(const TrainOptions& options) {
         if (!rule.view().empty())
             throw std::invalid_argument(spec.name + rule.str());
     }
+    const int gpus = static_cast<int>(namedGpus(options.device).size());
+    if (options.batch > 0 && options.batch < gpus)
+        throw std::invalid_argument("batch must be at least the number of GPUs");
     if (options.size % sizeStep != 0 || options.size == sizeStep)
         throw std::invalid_argument("size must be a multiple of 32, and at least 64");
 }
 
-TrainOptions resolveOptions(TrainOptions options, const std::vector<RunImage>& training) {
+TrainOptions resolveOptions(TrainOptions options, const std::vector<RunImage>& training, int gpus) {
     const bool small = options.model == modelNames().front();
     if (options.size == 0)
         options.size = small ? sizeForBoxes(training) : 640;
+    if (options.batch == 0 && gpus > 0)
+        options.batch = 8 * gpus;
     if (options.batch == 0)
+
         options.batch = small                            ? (options.size <= 320 ? 8 : 4)
                         : options.model == "fvrt-detr-t" ? 2
                                                          : 1;

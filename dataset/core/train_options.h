@@ -22,7 +22,8 @@ struct TrainOptions {
     double mixup = 0;
     int seed = 0;
     int threads = 0;
-    std::string device = "cpu";
+    std::string device = "auto";
+    std::string precision = "auto";
 
     bool operator==(const TrainOptions&) const = default;
 };
@@ -38,7 +39,7 @@ struct OptionSpec {
     double maximum = 0; ///< numbers run from 0 to this
     double step = 1;
     bool advanced = false;
-    std::vector<std::string> choices = {};
+    std::vector<std::string> choices = {}; ///< none for the device, which namedGpus() reads
 };
 
 const std::vector<OptionSpec>& optionTable();
@@ -47,7 +48,9 @@ const std::vector<std::string>& modelNames();
 /// Throws std::invalid_argument naming the first option that is out of range.
 void checkOptions(const TrainOptions& options);
 
-/// Fills in size, batch, queries, learning rate and length for the training images at hand.
-TrainOptions resolveOptions(TrainOptions options, const std::vector<RunImage>& training);
+/// Fills in size, batch, queries, learning rate and length for the training images at hand and for
+/// a number of `gpus`, which is 0 on the CPU.
+TrainOptions resolveOptions(TrainOptions options, const std::vector<RunImage>& training,
+                            int gpus = 0);
 
 } // namespace fvrt

@@ -24,14 +24,15 @@ Decoded decode(const QString& file, int side) {
 
 } // namespace
 
-Predictor::Predictor(const QString& weightsFile) {
+Predictor::Predictor(const QString& weightsFile, const QStringList& device) {
     // OpenMP's idle threads would otherwise spin on the cores that decode the next images.
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     environment.insert("GOMP_SPINCOUNT", environment.value("GOMP_SPINCOUNT", "3000"));
     m_process.setProcessEnvironment(environment);
-    m_process.start(Worker::program(), {"--predict", weightsFile});
+    m_process.start(Worker::program(), QStringList{"--predict", weightsFile} + device);
     m_card = parseCard(readLine().toStdString());
     m_classes = toQt(m_card.classes);
+    m_notice = QString::fromUtf8(readLine()).trimmed();
 }
 
 Predictor::~Predictor() {

@@ -16,12 +16,15 @@ namespace fvrt {
 class Predictor {
     Q_DECLARE_TR_FUNCTIONS(Predictor)
 public:
-    explicit Predictor(const QString& weightsFile);
+    /// `device` holds the worker's --device and --precision arguments, if any.
+    explicit Predictor(const QString& weightsFile, const QStringList& device = {});
     ~Predictor();
     Predictor(const Predictor&) = delete;
     Predictor& operator=(const Predictor&) = delete;
 
     const QStringList& classes() const { return m_classes; }
+    /// Why a GPU was passed over, if one was.
+    const QString& notice() const { return m_notice; }
 
     struct Result {
         int position = 0;                  ///< among the files asked for
@@ -38,6 +41,7 @@ private:
     QProcess m_process;
     ModelCard m_card;
     QStringList m_classes;
+    QString m_notice;
 };
 
 } // namespace fvrt

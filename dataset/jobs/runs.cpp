@@ -2,6 +2,7 @@
 
 #include "dataset/formats/text_file.h"
 #include "dataset/images/image_reader.h"
+#include "dataset/jobs/worker.h"
 
 #include <QBuffer>
 #include <QCryptographicHash>
@@ -40,6 +41,13 @@ void holdOut(Project& project, const std::vector<int>& chosen) {
             project.record(fresh[i].second, "subset",
                            {{"subset", subsetName(i < wanted ? Subset::Val : Subset::Train)}});
     });
+}
+
+/// Only the default batch depends on this, so the worker is not asked without need.
+int gpusFor(const TrainOptions& options) {
+    if (options.device == "auto" && options.batch == 0)
+        return Worker::knownDevices().defaultsToGpu() ? 1 : 0;
+    return static_cast<int>(namedGpus(options.device).size());
 }
 
 QString freeRunFolder(const Project& project, const TrainOptions& options) {
@@ -184,7 +192,7 @@ RunPlan Runs::plan(Project& project, const TrainOptions& options, const QString&
             options.labels == "approved"
                 ? tr("There is nothing to train on: no approved training image has a box.")
                 : tr("There is nothing to train on: no finished training image has a box."));
-    manifest.options = resolveOptions(options, manifest.training);
+    manifest.options = resolveOptions(options, manifest.training, gpusFor(options));
     if (!plan.folder.startsWith(runsFolder(project)))
         project.store().append("run", QDir(project.root()).relativeFilePath(plan.folder), {});
     return plan;

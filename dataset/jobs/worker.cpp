@@ -3,11 +3,22 @@
 #include "dataset/error.h"
 #include "dataset/formats/text_file.h"
 
+#include <QLocale>
 #include <QProcess>
 #include <QStandardPaths>
 
+#include <mutex>
+
 namespace fvrt {
 namespace {
+
+std::mutex devicesMutex;
+std::optional<DeviceList> lastDevices;
+
+bool hasItsGpus(const RunFolder& run) {
+    const std::vector<int> named = namedGpus(run.readManifest().options.device);
+    return named.empty() || std::ranges::max(named) < std::ssize(Worker::knownDevices().gpus);
+}
 
 /// A process that has ended but that nobody has waited for no longer has an executable.
 bool isAlive(qint64 process) {
@@ -38,11 +49,47 @@ QString Worker::program() {
     return path;
 }
 
+QByteArray Worker::ask(const QStringList& arguments) {
+    QProcess worker;
+    worker.start(program(), arguments);
+    if (!worker.waitForFinished(-1) || worker.exitStatus() != QProcess::NormalExit ||
+        worker.exitCode() != 0) {
+        const QString said = QString::fromLocal8Bit(worker.readAllStandardError()).trimmed();
+        throw Error(tr("The worker failed: %1").arg(said.isEmpty() ? worker.errorString() : said));
+    }
+    return worker.readAllStandardOutput();
+}
+
+DeviceList Worker::devices() {
+    DeviceList found;
+    try {
+        found = parseDevices(ask({"--devices"}).toStdString());
+    } catch (const std::exception& error) {
+        found.fault = error.what();
+    }
+    const std::lock_guard lock(devicesMutex);
+    return *(lastDevices = found);
+}
+
+DeviceList Worker::knownDevices() {
+    if (const std::lock_guard lock(devicesMutex); lastDevices)
+        return *lastDevices;
+    return devices();
+}
+
+QString Worker::describe(const GpuInfo& gpu) {
+    const auto size = [](qint64 bytes) { return QLocale().formattedDataSize(bytes, 1); };
+    const QString name = QString::fromStdString(gpu.name);
+    return gpu.supported()
+               ? tr("%1, %2 free of %3").arg(name, size(gpu.freeBytes), size(gpu.totalBytes))
+               : tr("%1, too old to use").arg(name);
+}
+
 Worker::Worker(const QString& runFolder) : m_log(RunFolder(toPath(runFolder))) {
     m_log.refresh();
 }
 
-void Worker::start() {
+void Worker::start(const QString& device) {
     refresh();
     if (state() == RunState::Running)
         throw Error(tr("This run is already being trained."));
@@ -50,7 +97,10 @@ void Worker::start() {
     std::filesystem::remove(run.stopPath());
     QProcess process;
     process.setProgram(program());
-    process.setArguments({fromPath(std::filesystem::absolute(run.root()))});
+    QStringList arguments{fromPath(std::filesystem::absolute(run.root()))};
+    if (!device.isEmpty() || !hasItsGpus(run))
+        arguments = QStringList{"--device", device.isEmpty() ? "auto" : device} + arguments;
+    process.setArguments(arguments);
     process.setStandardInputFile(QProcess::nullDevice());
     process.setStandardOutputFile(QProcess::nullDevice());
     process.setStandardErrorFile(fromPath(run.logPath()));
@@ -81,7 +131,16 @@ RunState Worker::state() const {
     return m_launched != 0 ? RunState::Running : m_neverStarted ? RunState::Died : m_log.state();
 }
 
+bool Worker::elsewhere() const {
+    const std::string& host = m_log.started().host;
+    return state() == RunState::Died && !m_neverStarted && !host.empty() && host != hostName();
+}
+
 QString Worker::reason() const {
+    if (elsewhere())
+        return tr("This copy was made before the run had ended on %1. Copy it back again, or "
+                  "resume it here.")
+            .arg(QString::fromStdString(m_log.started().host));
     if (state() == RunState::Failed)
         return QString::fromStdString(m_log.failure());
     if (state() != RunState::Died)
@@ -97,7 +156,9 @@ QString Worker::reason() const {
 QString Worker::summary() const {
     const QStringList titles{tr("Prepared"), tr("Training"), tr("Stopped"),
                              tr("Finished"), tr("Failed"),   tr("Died")};
-    QStringList parts{stopping() ? tr("Stopping") : titles[static_cast<int>(state())]};
+    QStringList parts{stopping()    ? tr("Stopping")
+                      : elsewhere() ? tr("Elsewhere")
+                                    : titles[static_cast<int>(state())]};
     const RunEvent& latest = m_log.latest();
     if (state() == RunState::Finished)
         parts.append(durationText(latest.seconds));

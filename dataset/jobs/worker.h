@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dataset/core/devices.h"
 #include "dataset/core/run_events.h"
 
 #include <QCoreApplication>
@@ -12,11 +13,19 @@ class Worker {
 public:
     /// The executable beside this program, or on the PATH. Throws Error if there is none.
     static QString program();
+    /// Runs a worker to its end and returns what it printed. Throws Error if it fails.
+    static QByteArray ask(const QStringList& arguments);
+    /// Asks a worker, which takes a second or so. Thread-safe.
+    static DeviceList devices();
+    /// What devices() last found; it is called if it never was.
+    static DeviceList knownDevices();
+    static QString describe(const GpuInfo& gpu);
 
     explicit Worker(const QString& runFolder);
 
-    /// Starts or resumes training in a process that outlives this one.
-    void start();
+    /// Starts or resumes training in a process that outlives this one. With no `device`, it takes
+    /// the run's own, or chooses one if this machine lacks that.
+    void start(const QString& device = {});
     /// Asks the worker to save and end.
     void stop();
     bool stopping() const;
@@ -33,6 +42,9 @@ public:
     QString summary() const;
 
 private:
+    /// Whether the log ends in the middle of training on another machine.
+    bool elsewhere() const;
+
     RunFollower m_log;
     qint64 m_launched = 0; ///< the process id, until the run's folder shows signs of it
     bool m_neverStarted = false;

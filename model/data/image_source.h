@@ -24,6 +24,7 @@ public:
 
     std::size_t size() const { return m_images.size(); }
     int side() const { return m_side; }
+    const RunImage& image(std::size_t index) const { return m_images[index]; }
     /// The pixels may be shared with the cache and must not be changed.
     Sample load(std::size_t index) const;
 

@@ -12,8 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace fvrt::kernels::HWY_NAMESPACE {
 namespace {
 
-constexpr Index side = 5;
-constexpr Index taps = side * side;
+constexpr Index side = carafe_side;
+constexpr Index taps = carafe_taps;
 
 /// A source pixel's neighbours inside the map, and the four output pixels that it makes.
 struct Neighbourhood {

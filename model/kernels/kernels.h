@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cstdint>
+#include "model/kernels/geometry.h"
 
 // The CPU kernels. Each is written once, compiled for every instruction set and chosen at run
 // time. Arrays are dense float32 with channels last. A call does one thread's share of the work.
 namespace fvrt::kernels {
-
-using Index = std::int64_t;
 
 /// A half-open range of rows or channels.
 struct Span {
@@ -14,27 +12,10 @@ struct Span {
     Index end = 0;
 };
 
-struct MapShape {
-    Index height = 0;
-    Index width = 0;
-    Index channels = 0;
-};
-
-constexpr Index scan_directions = 4;
-constexpr Index scan_states = 16;
 constexpr Index scan_chunk = 32;         ///< steps between two saved states
 constexpr Index scan_channel_block = 16; ///< channel counts and spans are multiples of this
 
-/// The tensors of one image's scan, or their gradients. E is the channel count.
-template <typename T>
-struct ScanTensors {
-    T* u;         ///< [H, W, E]
-    T* projected; ///< [H, W, 4, rank + 32]: r, B and C of each direction
-    T* w_dt;      ///< [4, rank, E]
-    T* b_dt;      ///< [4, E]
-    T* decay;     ///< [4, 16, E], equal to -exp(a_log)
-};
-
+/// One image's scan.
 struct ScanProblem {
     MapShape shape;
     Index rank = 0;
@@ -47,12 +28,21 @@ void scan_forward(const ScanProblem& problem, Span channels, float* y, float* sa
 void scan_backward(const ScanProblem& problem, Span channels, const float* saved,
                    const float* grad_y, const ScanTensors<float>& grad);
 
-/// 3x3 with zero padding. `rows` counts through the whole batch; `taps` is [9, C].
-void depthwise_forward(MapShape shape, Span rows, const float* x, const float* taps,
-                       const float* bias, float* y);
-/// Adds the gradients of the nine taps and then of the bias to `grad` [10, C].
-void depthwise_parameter_grad(MapShape shape, Span rows, const float* x, const float* grad_y,
-                              float* grad);
+/// y = activation(3x3 convolution of x with zero padding) * gate. Rows count through the batch.
+struct DepthwiseProblem {
+    MapShape shape;
+    const float* x;
+    const float* taps; ///< [9, C]
+    const float* bias;
+    const float* gate; ///< may be null
+    Activation activation;
+};
+
+void depthwise_forward(const DepthwiseProblem& problem, Span rows, float* y);
+/// Adds the gradients of the nine taps and then of the bias to `sums` [10, C]. Unless the
+/// convolution is plain, writes `g`, the gradient ahead of the activation, and the gate's.
+void depthwise_backward(const DepthwiseProblem& problem, Span rows, const float* grad_y, float* g,
+                        float* grad_gate, float* sums);
 
 /// Adds the sums of (x - first row) and of its square to `sums` [2, C].
 void moment_sums(Index channels, Span rows, const float* x, float* sums);
@@ -63,7 +53,7 @@ struct Normalisation {
     const float* mean;
     const float* scale;
     const float* bias;
-    bool silu = false;
+    Activation activation;
 };
 
 void norm_forward(const Normalisation& norm, Span rows, const float* x, float* y);
@@ -75,34 +65,45 @@ void norm_activation_grad(const Normalisation& norm, Span rows, const float* x, 
 void norm_input_grad(const Normalisation& norm, Span rows, const float* x, const float* terms,
                      float* g);
 
+/// y = LayerNorm(x) * GELU(gate)
+struct LayerNormProblem {
+    Index channels = 0;
+    const float* x;
+    const float* weight;
+    const float* bias;
+    const float* gate; ///< may be null
+    float eps = 0;
+};
+
+void layer_norm_forward(const LayerNormProblem& problem, Span rows, float* y);
+/// Adds the gradients of the weight and then of the bias to `sums` [2, C].
+void layer_norm_backward(const LayerNormProblem& problem, Span rows, const float* grad_y,
+                         float* grad_x, float* grad_gate, float* sums);
+
 /// One image: x [H, W, C] and weights [H, W, 4, 25] give y [2H, 2W, C]. `rows` are x's.
 void carafe_forward(MapShape shape, Span rows, const float* x, const float* weights, float* y);
 /// Adds to `grad_x` and `grad_weights`.
 void carafe_backward(MapShape shape, const float* x, const float* weights, const float* grad_y,
                      float* grad_x, float* grad_weights);
 
+/// The whole batch's tensors, or their gradients, for one level of a deformable sampling.
 template <typename T>
 struct SamplingTensors {
-    T* values;    ///< [tokens, heads, depth], levels one after another
-    T* locations; ///< [queries, heads, levels * points, 2] as x, y from 0 to 1
-    T* weights;   ///< [queries, heads, levels * points]
+    T* locations; ///< [B, queries, heads, levels * points, 2]
+    T* weights;   ///< [B, queries, heads, levels * points]
+    T* map;       ///< [B, H, W, C]
 };
 
-/// One image's multi-scale deformable sampling.
 struct SamplingProblem {
-    Index queries = 0;
-    Index heads = 0;
-    Index depth = 0;
-    Index levels = 0;
-    Index points = 0;
-    const Index* level_sizes; ///< height, width of each level
+    const SamplingShape& shape;
+    Index image = 0;
+    Index level = 0;
     SamplingTensors<const float> in;
 };
 
-/// Adds one head's result to `y` [queries, heads, depth].
-void sampling_forward(const SamplingProblem& problem, Index head, float* y);
-/// Adds one head's gradients to `grad`.
-void sampling_backward(const SamplingProblem& problem, Index head, const float* grad_y,
+/// Adds one image's and level's part to `y` [heads, B, queries, columns].
+void sampling_forward(const SamplingProblem& problem, float* y);
+void sampling_backward(const SamplingProblem& problem, const float* grad_y,
                        const SamplingTensors<float>& grad);
 
 } // namespace fvrt::kernels

@@ -48,7 +48,7 @@ void normalise(const Normalisation& norm, Span rows, const float* x, float* y) {
         const auto bias = hn::LoadU(d, norm.bias + c);
         for (Index at = first; at < end; at += norm.channels) {
             const auto z = hn::MulAdd(hn::Sub(hn::LoadU(d, x + at), mean), scale, bias);
-            hn::StoreU(norm.silu ? hn::Mul(z, sigmoid(d, z)) : z, d, y + at);
+            hn::StoreU(activate(d, norm.activation, z).value, d, y + at);
         }
     });
 }
@@ -63,12 +63,9 @@ void activation_grad(const Normalisation& norm, Span rows, const float* x, const
         auto weighted = hn::Zero(d);
         for (Index at = first; at < end; at += norm.channels) {
             const auto centred = hn::Sub(hn::LoadU(d, x + at), mean);
-            auto value = hn::LoadU(d, grad_y + at);
-            if (norm.silu) {
-                const auto z = hn::MulAdd(centred, scale, bias);
-                const auto s = sigmoid(d, z);
-                value = hn::Mul(value, hn::MulAdd(hn::NegMulAdd(z, s, z), s, s));
-            }
+            const auto value =
+                hn::Mul(hn::LoadU(d, grad_y + at),
+                        activate(d, norm.activation, hn::MulAdd(centred, scale, bias)).slope);
             hn::StoreU(value, d, g + at);
             sum = hn::Add(sum, value);
             weighted = hn::MulAdd(value, centred, weighted);

@@ -1,7 +1,5 @@
 #include "model/kernels/kernels.h"
 
-#include <cmath>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/kernels/sampling.cpp"
 #include <hwy/foreach_target.h>
@@ -12,81 +10,67 @@ HWY_BEFORE_NAMESPACE();
 namespace fvrt::kernels::HWY_NAMESPACE {
 namespace {
 
-/// One of the four pixels around a sampling point.
-struct Corner {
-    Index output;  ///< offset of the query's result
-    Index point;   ///< index of the point's weight
-    Index value;   ///< offset of the pixel's values
-    float share;   ///< its bilinear weight
-    float slope_x; ///< derivatives of the share by the location
-    float slope_y;
+/// Offsets that belong to one corner of one sampling point.
+struct Place {
+    Index point;    ///< into the weights
+    Index pixel;    ///< into the map
+    Index channels; ///< into the result
+    Index coverage; ///< into the result
 };
 
-/// Visits the corners that lie inside their map; the others are the zero padding.
 template <typename Visit>
-HWY_INLINE void for_corners(const SamplingProblem& p, Index head, const Visit& visit) {
-    for (Index query = 0; query < p.queries; ++query) {
-        const Index slot = query * p.heads + head;
-        Index first_token = 0;
-        for (Index level = 0; level < p.levels; ++level) {
-            const Index height = p.level_sizes[2 * level];
-            const Index width = p.level_sizes[2 * level + 1];
-            const auto h = static_cast<float>(height);
-            const auto w = static_cast<float>(width);
-            for (Index k = 0; k < p.points; ++k) {
-                const Index point = (slot * p.levels + level) * p.points + k;
-                const float x = p.in.locations[2 * point] * w - 0.5F;
-                const float y = p.in.locations[2 * point + 1] * h - 0.5F;
-                if (!(x > -1 && x < w && y > -1 && y < h)) // also skips NaN
-                    continue;
-                const float left = std::floor(x);
-                const float top = std::floor(y);
-                for (Index corner = 0; corner < 4; ++corner) {
-                    const bool right = corner % 2 == 1;
-                    const bool below = corner >= 2;
-                    const Index column = static_cast<Index>(left) + (right ? 1 : 0);
-                    const Index row = static_cast<Index>(top) + (below ? 1 : 0);
-                    if (column < 0 || column >= width || row < 0 || row >= height)
-                        continue;
-                    const float sx = right ? x - left : 1 - (x - left);
-                    const float sy = below ? y - top : 1 - (y - top);
-                    const Index token = first_token + row * width + column;
-                    visit(Corner{slot * p.depth, point, (token * p.heads + head) * p.depth, sx * sy,
-                                 (right ? w : -w) * sy, (below ? h : -h) * sx});
-                }
-            }
-            first_token += height * width;
+HWY_INLINE void for_places(const SamplingProblem& p, const Visit& visit) {
+    const SamplingShape& s = p.shape;
+    const MapShape& map = s.maps[p.level];
+    const Index first_pixel = p.image * map.height * map.width;
+    for (Index query = p.image * s.queries; query < (p.image + 1) * s.queries; ++query) {
+        for (Index head = 0; head < s.heads; ++head) {
+            const Index row = (head * s.images * s.queries + query) * s.columns;
+            const Index first = ((query * s.heads + head) * s.levels + p.level) * s.points;
+            for (Index point = first; point < first + s.points; ++point)
+                for_corners(map, p.in.locations + 2 * point, [&](const Corner& corner) HWY_ATTR {
+                    visit(corner, Place{point, (first_pixel + corner.pixel) * map.channels,
+                                        row + s.first_column[p.level],
+                                        row + s.first_column[s.levels] + p.level});
+                });
         }
     }
 }
 
 } // namespace
 
-void sample(const SamplingProblem& p, Index head, float* y) {
-    for_corners(p, head, [&](const Corner& corner) HWY_ATTR {
-        const float weight = p.in.weights[corner.point] * corner.share;
-        for_channels(p.depth, [&](auto d, Index c) HWY_ATTR {
-            const auto value = hn::LoadU(d, p.in.values + corner.value + c);
-            add_to(d, y + corner.output + c, hn::Mul(value, hn::Set(d, weight)));
+void sample(const SamplingProblem& p, float* y) {
+    const Index channels = p.shape.maps[p.level].channels;
+    for_places(p, [&](const Corner& corner, const Place& at) HWY_ATTR {
+        const float weight = p.in.weights[at.point] * corner.share;
+        const float* from = p.in.map + at.pixel;
+        float* to = y + at.channels;
+        for_channels(channels, [=](auto d, Index c) HWY_ATTR {
+            add_to(d, to + c, hn::Mul(hn::LoadU(d, from + c), hn::Set(d, weight)));
         });
+        y[at.coverage] += weight;
     });
 }
 
-void sample_grad(const SamplingProblem& p, Index head, const float* grad_y,
+void sample_grad(const SamplingProblem& p, const float* grad_y,
                  const SamplingTensors<float>& grad) {
-    for_corners(p, head, [&](const Corner& corner) HWY_ATTR {
-        const float weight = p.in.weights[corner.point];
+    const Index channels = p.shape.maps[p.level].channels;
+    for_places(p, [&](const Corner& corner, const Place& at) HWY_ATTR {
+        const float weight = p.in.weights[at.point];
+        const float share = weight * corner.share;
+        const float* upstream = grad_y + at.channels;
+        const float* values = p.in.map + at.pixel;
+        float* to = grad.map + at.pixel;
         Dot dot;
-        for_channels(p.depth, [&](auto d, Index c) HWY_ATTR {
-            const auto g = hn::LoadU(d, grad_y + corner.output + c);
-            dot.add(d, g, hn::LoadU(d, p.in.values + corner.value + c));
-            add_to(d, grad.values + corner.value + c,
-                   hn::Mul(g, hn::Set(d, weight * corner.share)));
+        for_channels(channels, [=, &dot](auto d, Index c) HWY_ATTR {
+            const auto g = hn::LoadU(d, upstream + c);
+            dot.add(d, g, hn::LoadU(d, values + c));
+            add_to(d, to + c, hn::Mul(g, hn::Set(d, share)));
         });
-        const float total = dot.total();
-        grad.weights[corner.point] += total * corner.share;
-        grad.locations[2 * corner.point] += total * weight * corner.slope_x;
-        grad.locations[2 * corner.point + 1] += total * weight * corner.slope_y;
+        const float total = dot.total() + grad_y[at.coverage];
+        grad.weights[at.point] += total * corner.share;
+        grad.locations[2 * at.point] += total * weight * corner.slope_x;
+        grad.locations[2 * at.point + 1] += total * weight * corner.slope_y;
     });
 }
 
@@ -99,13 +83,13 @@ namespace fvrt::kernels {
 HWY_EXPORT(sample);
 HWY_EXPORT(sample_grad);
 
-void sampling_forward(const SamplingProblem& problem, Index head, float* y) {
-    HWY_DYNAMIC_DISPATCH(sample)(problem, head, y);
+void sampling_forward(const SamplingProblem& problem, float* y) {
+    HWY_DYNAMIC_DISPATCH(sample)(problem, y);
 }
 
-void sampling_backward(const SamplingProblem& problem, Index head, const float* grad_y,
+void sampling_backward(const SamplingProblem& problem, const float* grad_y,
                        const SamplingTensors<float>& grad) {
-    HWY_DYNAMIC_DISPATCH(sample_grad)(problem, head, grad_y, grad);
+    HWY_DYNAMIC_DISPATCH(sample_grad)(problem, grad_y, grad);
 }
 
 } // namespace fvrt::kernels

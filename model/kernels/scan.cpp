@@ -27,7 +27,7 @@ struct Chunk {
 };
 
 Index chunk_count(const MapShape& shape) {
-    return (shape.height * shape.width + scan_chunk - 1) / scan_chunk;
+    return parts_of(shape.height * shape.width, scan_chunk);
 }
 
 Chunk locate(const ScanProblem& p, Index direction, Index number) {
@@ -38,9 +38,7 @@ Chunk locate(const ScanProblem& p, Index direction, Index number) {
     chunk.steps = std::min(scan_chunk, length - number * scan_chunk);
     chunk.saved_offset = (direction * chunk_count(p.shape) + number) * scan_states * channels;
     for (Index i = 0; i < chunk.steps; ++i) {
-        const Index t = number * scan_chunk + i;
-        const Index forward = direction < 2 ? t : length - 1 - t;
-        const Index at = direction % 2 == 0 ? forward : forward % height * width + forward / height;
+        const Index at = scan_pixel(height, width, direction, number * scan_chunk + i);
         chunk.pixel[i] = at * channels;
         chunk.projected[i] = (at * scan_directions + direction) * (p.rank + 2 * scan_states);
     }

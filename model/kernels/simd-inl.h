@@ -17,7 +17,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, scan_channel_block>;
 using Vector = hn::Vec<Floats>;
 constexpr Index lanes = hn::MaxLanes(Floats{});
-constexpr float log2e = 1.44269504F;
 
 /// Calls body(tag, first channel) with whole vectors, then with single lanes for the rest.
 template <typename Body>
@@ -86,6 +85,34 @@ HWY_INLINE hn::Vec<D> sigmoid(D d, hn::Vec<D> x) {
     const auto one = hn::Set(d, 1.0F);
     const auto e = exp_of_minus_abs(d, x);
     return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(d)), e, one), hn::Add(one, e));
+}
+
+template <typename D>
+struct Activated {
+    hn::Vec<D> value;
+    hn::Vec<D> slope;
+};
+
+/// GELU takes the normal distribution's tail from Abramowitz and Stegun 26.2.17, within 8e-8.
+template <typename D>
+HWY_INLINE Activated<D> activate(D d, Activation activation, hn::Vec<D> x) {
+    const auto one = hn::Set(d, 1.0F);
+    if (activation == Activation::None)
+        return {x, one};
+    if (activation == Activation::Silu) {
+        const auto s = sigmoid(d, x);
+        return {hn::Mul(x, s), hn::MulAdd(hn::NegMulAdd(x, s, x), s, s)};
+    }
+    const auto density = hn::Mul(exp2_negative(d, hn::Mul(hn::Mul(x, x), hn::Set(d, -log2e / 2))),
+                                 hn::Set(d, 0.39894228F));
+    const auto t = hn::Div(one, hn::MulAdd(hn::Abs(x), hn::Set(d, 0.2316419F), one));
+    auto p = hn::MulAdd(hn::Set(d, 1.330274429F), t, hn::Set(d, -1.821255978F));
+    p = hn::MulAdd(p, t, hn::Set(d, 1.781477937F));
+    p = hn::MulAdd(p, t, hn::Set(d, -0.356563782F));
+    p = hn::MulAdd(p, t, hn::Set(d, 0.319381530F));
+    const auto tail = hn::Mul(hn::Mul(p, t), density);
+    const auto below = hn::IfThenElse(hn::Lt(x, hn::Zero(d)), tail, hn::Sub(one, tail));
+    return {hn::Mul(x, below), hn::MulAdd(x, density, below)};
 }
 
 /// max(x, 0) + ln(1 + e), e = e^-|x|, with the logarithm as the series of 2 atanh(e / (2 + e)).

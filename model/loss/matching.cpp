@@ -105,8 +105,7 @@ std::vector<Match> match_one_to_one(const Candidates& candidates,
     std::vector<Match> matches;
     for (size_t t = 0; t < truths.size(); ++t)
         if (chosen[t] >= 0)
-            matches.push_back(
-                {chosen[t], truths[t], iou(candidates.boxes[chosen[t]], truths[t].box)});
+            matches.push_back({chosen[t], truths[t]});
     return matches;
 }
 

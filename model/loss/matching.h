@@ -17,7 +17,7 @@ std::vector<std::int64_t> solve_assignment(std::span<const double> costs, std::i
 struct Match {
     std::int64_t prediction = 0;
     Object truth;
-    double quality = 0; ///< the score that the prediction should give, from 0 to 1
+    double weight = 1; ///< in the loss, from 0 to 1; for a token also the score that it should give
 };
 
 /// One image's predictions.
@@ -27,7 +27,7 @@ struct Candidates {
     std::int64_t classes = 0;
 };
 
-/// Hungarian matching by focal class cost, L1 distance and GIoU. Quality is the pair's IoU.
+/// Hungarian matching by focal class cost, L1 distance and GIoU.
 std::vector<Match> match_one_to_one(const Candidates& candidates,
                                     const std::vector<Object>& truths);
 

@@ -1,6 +1,5 @@
 #include "model/nn/blocks.h"
 
-#include "model/kernels/kernels.h"
 #include "model/ops/ops.h"
 
 namespace fvrt {
@@ -17,24 +16,26 @@ public:
           m_mix2(add<Conv>("mix2", ConvShape{width, width, Bias::With})) {}
 
     Tensor forward(const Tensor& x, Pass& pass) const override {
-        const Tensor y = m_norm->forward(m_depthwise->forward(x, pass), pass);
+        const Tensor y = m_depthwise->forward_normalised(x, *m_norm, pass);
         return x + m_mix2->forward(at::gelu(m_mix1->forward(y, pass)), pass);
     }
 
 private:
-    LayerPtr m_depthwise, m_norm, m_mix1, m_mix2;
+    std::shared_ptr<Depthwise> m_depthwise;
+    std::shared_ptr<BatchNorm> m_norm;
+    LayerPtr m_mix1, m_mix2;
 };
 
 class Gated : public Layer {
 public:
     Gated(int64_t width, int64_t hidden)
         : m_expand(add<Conv>("expand", ConvShape{width, 2 * hidden, Bias::With})),
-          m_depthwise(add<Depthwise>("depthwise", hidden)),
+          m_depthwise(add<Depthwise>("depthwise", hidden, Activation::Gelu)),
           m_reduce(add<Conv>("reduce", ConvShape{hidden, width, Bias::With})) {}
 
     Tensor forward(const Tensor& x, Pass& pass) const override {
-        const auto [gate, value] = m_expand->forward_halves(x, pass);
-        return m_reduce->forward(at::gelu(m_depthwise->forward_residual(gate, pass)) * value, pass);
+        const auto [signal, gate] = m_expand->forward_halves(x, pass);
+        return m_reduce->forward(m_depthwise->forward_gated(signal, gate, pass), pass);
     }
 
 private:
@@ -47,7 +48,8 @@ class Ss2d : public Layer {
 public:
     Ss2d(int64_t width, int64_t inner)
         : m_expand(add<Conv>("expand", ConvShape{width, 2 * inner})),
-          m_depthwise(add<Depthwise>("depthwise", inner)), m_norm(add<LayerNorm>("norm", inner)),
+          m_depthwise(add<Depthwise>("depthwise", inner, Activation::Gelu)),
+          m_norm(add<LayerNorm>("norm", inner)),
           m_reduce(add<Conv>("reduce", ConvShape{inner, width})) {
         // Mamba's initial values: decay rates 1 to 16, step sizes log-uniform in [0.001, 0.1].
         const int64_t rank = (width + 15) / 16;
@@ -64,17 +66,23 @@ public:
 
     Tensor forward(const Tensor& x, Pass& pass) const override {
         const auto [signal, gate] = m_expand->forward_halves(x, pass);
-        const Tensor u = at::gelu(m_depthwise->forward(signal, pass));
-        const Tensor projected =
-            at::linear(u, m_w_x.flatten(0, 1)).unflatten(3, {scan_directions, -1});
-        const Tensor y = at::addcmul(ops::selective_scan(u, projected, m_w_dt, m_b_dt, m_a_log), u,
-                                     m_skip.view({scan_directions, -1}).sum(0));
-        return m_reduce->forward(m_norm->forward(y, pass) * at::gelu(gate), pass);
+        const Tensor u = m_depthwise->forward(signal, pass);
+        const Tensors w = pass.derived(&m_w_x, [&] {
+            const Tensor decay = -m_a_log.exp().view({scan_directions, -1, scan_states});
+            return Tensors{m_w_x.flatten(0, 1).to(u.scalar_type()),
+                           m_w_dt.transpose(1, 2).contiguous(), decay.transpose(1, 2).contiguous(),
+                           m_skip.view({scan_directions, -1}).sum(0)};
+        });
+        const Tensor projected = at::linear(u, w[0]).unflatten(3, {scan_directions, -1});
+        const Tensor y = ops::selective_scan(u, projected, w[1], m_b_dt, w[2], w[3]);
+        return m_reduce->forward(m_norm->forward_gated(y, gate), pass);
     }
 
 private:
     std::shared_ptr<Conv> m_expand;
-    LayerPtr m_depthwise, m_norm, m_reduce;
+    LayerPtr m_depthwise;
+    std::shared_ptr<LayerNorm> m_norm;
+    LayerPtr m_reduce;
     Tensor m_w_x, m_w_dt, m_b_dt, m_a_log, m_skip;
 };
 
@@ -82,12 +90,12 @@ private:
 
 Stem::Stem(int64_t width)
     : m_conv1(add<Conv>("conv1", ConvShape{3, width / 2, Bias::Without, 3, 2})),
-      m_norm1(add<BatchNorm>("bn1", width / 2)),
+      m_norm1(add<BatchNorm>("bn1", width / 2, Activation::Gelu)),
       m_conv2(add<Conv>("conv2", ConvShape{width / 2, width, Bias::Without, 3, 2})),
       m_norm2(add<BatchNorm>("bn2", width, Activation::Silu)) {}
 
 std::pair<Tensor, Tensor> Stem::forward(const Tensor& images, Pass& pass) const {
-    const Tensor p1 = at::gelu(m_norm1->forward(m_conv1->forward(images, pass), pass));
+    const Tensor p1 = m_norm1->forward(m_conv1->forward(images, pass), pass);
     return {p1, m_norm2->forward(m_conv2->forward(p1, pass), pass)};
 }
 
@@ -139,7 +147,7 @@ Carafe::Carafe(int64_t channels, int64_t compressed)
 
 Tensor Carafe::forward(const Tensor& x, Pass& pass) const {
     const Tensor logits = m_encode->forward(m_compress->forward(x, pass), pass);
-    return ops::carafe(x, logits.unflatten(3, {25, 4}).transpose(3, 4)); // pixel shuffle's order
+    return ops::carafe(x, logits.unflatten(3, {25, 4})); // pixel shuffle's order
 }
 
 } // namespace fvrt

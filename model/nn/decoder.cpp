@@ -1,5 +1,7 @@
 #include "model/nn/decoder.h"
 
+#include "model/ops/ops.h"
+
 namespace fvrt {
 namespace {
 
@@ -11,26 +13,6 @@ Tensor inverse_sigmoid(const Tensor& x) {
     return (x.clamp_min(1e-5) / (1 - x).clamp_min(1e-5)).log();
 }
 
-/// [S, 4] centres and sizes. `side(level, cells)` gives an anchor's extent along one axis.
-template <typename Side>
-Tensor anchor_boxes(const Memory& memory, const Side& side) {
-    Tensor anchors = at::empty({memory.tokens.size(1), 4});
-    auto* out = anchors.data_ptr<float>();
-    for (size_t level = 0; 2 * level < memory.level_sizes.size(); ++level) {
-        const int64_t rows = memory.level_sizes[2 * level];
-        const int64_t columns = memory.level_sizes[2 * level + 1];
-        for (int64_t y = 0; y < rows; ++y) {
-            for (int64_t x = 0; x < columns; ++x) {
-                *out++ = (static_cast<float>(x) + 0.5F) / static_cast<float>(columns);
-                *out++ = (static_cast<float>(y) + 0.5F) / static_cast<float>(rows);
-                *out++ = side(level, columns);
-                *out++ = side(level, rows);
-            }
-        }
-    }
-    return anchors.to(memory.tokens.device());
-}
-
 /// source [B, S, N] and index [B, K] give [B, K, N].
 Tensor take_rows(const Tensor& source, const Tensor& index) {
     return source.gather(1, index.unsqueeze(2).expand({-1, -1, source.size(2)}));
@@ -39,19 +21,10 @@ Tensor take_rows(const Tensor& source, const Tensor& index) {
 /// Of candidates [B, K, 4], best first, the positions of `count` to keep. One that overlaps a
 /// better candidate goes to the back of the queue.
 Tensor distinct_positions(const Tensor& candidates, int64_t count) {
-    std::vector<int64_t> kept;
-    for (int64_t image = 0; image < candidates.size(0); ++image) {
-        const std::vector<Box> boxes = boxes_of(candidates[image]);
-        std::vector<int64_t> order(boxes.size());
-        std::iota(order.begin(), order.end(), 0);
-        std::stable_partition(order.begin(), order.end(), [&](int64_t i) {
-            return std::none_of(boxes.begin(), boxes.begin() + i, [&](const Box& better) {
-                return iou(better, boxes[i]) > distinct_iou;
-            });
-        });
-        kept.insert(kept.end(), order.begin(), order.begin() + count);
-    }
-    return at::tensor(kept).view({-1, count}).to(candidates.device());
+    const int64_t size = candidates.size(1);
+    const Tensor queue =
+        at::arange(size, candidates.options()).add(ops::overlapped(candidates, distinct_iou), size);
+    return std::get<1>(queue.topk(count, 1, /*largest=*/false));
 }
 
 /// Denoising queries come first. They see their own group and the ordinary queries, which see
@@ -65,25 +38,9 @@ Tensor denoising_mask(const DenoisingQueries& denoising, int64_t ordinary) {
 
 } // namespace
 
-std::vector<Box> boxes_of(const Tensor& boxes) {
-    const Tensor host = boxes.detach().cpu();
-    const auto b = host.accessor<float, 2>();
-    std::vector<Box> result(host.size(0));
-    for (int64_t i = 0; i < host.size(0); ++i)
-        result[i] = Box::fromCentre(b[i][0], b[i][1], b[i][2], b[i][3]);
-    return result;
-}
-
-Tensor tensor_of(const std::vector<Box>& boxes) {
-    std::vector<double> values;
-    for (const Box& box : boxes)
-        values.insert(values.end(), {box.centreX(), box.centreY(), box.width(), box.height()});
-    return at::tensor(values, at::kFloat).view({std::ssize(boxes), 4});
-}
-
 Decoder::Decoder(const DecoderConfig& config, const std::vector<int64_t>& level_widths,
                  int64_t classes, int64_t queries)
-    : m_config(config), m_queries(queries) {
+    : m_config(config), m_queries(queries), m_anchors(config.distinct_queries) {
     const int64_t width = config.width;
     const auto box_head = [&](const std::string& name) {
         auto head = add<Mlp>(name, std::vector<int64_t>{width, width, width, 4});
@@ -118,52 +75,87 @@ Decoder::Decoder(const DecoderConfig& config, const std::vector<int64_t>& level_
     }
 }
 
-Tensor Decoder::token_features(const Tensor& tokens, Pass& pass) const {
-    return m_token_norm->forward(m_token_projection->forward(tokens, pass), pass);
+// Everything ahead of the LayerNorm is affine in a token's narrow features x. So the variance
+// that it divides by is a quadratic form of x, and the logits are an affine map of x over its root.
+Tensor Decoder::token_ranks(const Memory& memory, const Anchors& anchors, Pass& pass) const {
+    const at::NoGradGuard no_grad;
+    const Tensor& head = m_token_scores->weight();
+    const Tensors shared = pass.derived(&m_token_scores, [&] {
+        const Tensor projected = memory.through(*m_token_projection);
+        const Tensor blank = m_token_norm->forward(m_token_projection->bias(), pass);
+        return Tensors{projected - projected.mean(0), head * m_token_norm->weight(),
+                       at::addmv(m_token_scores->bias(), head, m_token_norm->bias()),
+                       at::addmv(m_token_scores->bias(), head, blank).max()};
+    });
+    Tensors ranks;
+    for (size_t level = 0; level < memory.maps.size(); ++level) {
+        const Tensors form = pass.derived(&m_inputs[level], [&] {
+            const auto [matrix, shift] = memory.level_part(shared[0], level);
+            const int64_t width = matrix.size(0);
+            return Tensors{matrix.t().mm(matrix) / width, matrix.t().mv(shift) * 2 / width,
+                           shift.square().mean() + m_token_norm->eps(), shared[1].mm(matrix),
+                           shared[1].mv(shift)};
+        });
+        const Tensor x = memory.maps[level].flatten(1, 2).to(at::kFloat);
+        const Tensor variance = at::linear(x, form[0], form[1]).mul_(x).sum(2, true).add_(form[2]);
+        const Tensor scale = variance.clamp_min_(m_token_norm->eps()).rsqrt_();
+        ranks.push_back(at::addcmul(shared[2], at::linear(x, form[3], form[4]), scale).amax(2));
+    }
+    return at::where(anchors.valid, at::cat(ranks, 1), shared[3]);
 }
 
-Decoder::Selection Decoder::select_best(const Memory& memory, Pass& pass) const {
-    const Tensor anchors = anchor_boxes(
-        memory, [](size_t level, int64_t) { return 0.05F * static_cast<float>(1U << level); });
-    const Tensor valid = (anchors > 0.01).logical_and(anchors < 0.99).all(1, true);
-    Tensor chosen;
-    {
-        // Ranking needs no gradient; the chosen few are computed again below.
-        const at::NoGradGuard no_grad;
-        const Tensor logits =
-            m_token_scores->forward(token_features(memory.tokens * valid, pass), pass);
-        chosen = std::get<1>(logits.amax(2).topk(std::min(m_queries, logits.size(1))));
-    }
-    Pass repeated;
-    const Tensor chosen_valid = valid.index({chosen});
+Decoder::Selection Decoder::select_best(const Memory& memory, const Anchors& anchors,
+                                        Pass& pass) const {
+    const Tensor ranks = token_ranks(memory, anchors, pass);
+    const Tensor chosen = std::get<1>(ranks.topk(std::min(m_queries, ranks.size(1))));
+    pass.multiply_adds += (ranks.numel() - chosen.numel()) *
+                          (m_token_projection->weight().numel() + m_token_scores->weight().numel());
+
+    // A token is its level's sample at its anchor's centre; an invalid one is zero.
+    const Tensor levels = anchors.levels.index({chosen}).unsqueeze(2);
+    const Tensor centres = anchors.centres.index({chosen}).unsqueeze(2).unsqueeze(2);
+    const Tensor narrow = ops::deformable_sample(centres.expand({-1, -1, 1, levels.size(3), 2}),
+                                                 levels, memory.maps)[0];
+    const Tensor lift = pass.derived(
+        &m_token_projection, [&] { return Tensors{memory.lift.to(narrow.scalar_type())}; })[0];
     const Tensor content =
-        token_features(take_rows(memory.tokens, chosen) * chosen_valid, repeated);
-    const Tensor anchor_logits =
-        at::where(chosen_valid, anchors.index({chosen}).logit(), std::numeric_limits<float>::max());
-    return {content, m_token_scores->forward(content, repeated),
-            m_token_boxes->forward(content, pass) + anchor_logits};
+        m_token_norm->forward(m_token_projection->forward(at::linear(narrow, lift), pass), pass);
+    return {content, m_token_scores->forward(content.to(at::kFloat), pass),
+            m_token_boxes->forward_precisely(content, pass) + anchors.logits.index({chosen})};
 }
 
 Decoder::Selection Decoder::select_distinct(const Memory& memory, Pass& pass,
                                             Tokens& tokens) const {
-    tokens.anchors = anchor_boxes(memory, [](size_t, int64_t cells) {
-                         return std::min(3.2F / static_cast<float>(cells), 0.9F);
-                     }).logit();
-    tokens.features = token_features(memory.tokens, pass);
-    const Tensor logits = m_token_scores->forward(tokens.features, pass);
+    const Tensors parts = pass.derived(&m_token_projection, [&] {
+        const Tensor projected = memory.through(*m_token_projection).to(memory.type());
+        Tensors result;
+        for (size_t level = 0; level < memory.maps.size(); ++level) {
+            const auto [matrix, shift] = memory.level_part(projected, level);
+            result.insert(result.end(), {matrix.contiguous(), shift.contiguous()});
+        }
+        return result;
+    });
+    Tensors projected;
+    for (size_t level = 0; level < memory.maps.size(); ++level)
+        projected.push_back(
+            at::linear(memory.maps[level].flatten(1, 2), parts[2 * level], parts[2 * level + 1]));
+    pass.multiply_adds += memory.token_count() * m_token_projection->weight().numel();
+    tokens.features = m_token_norm->forward(at::cat(projected, 1), pass);
+    const Tensor logits = m_token_scores->forward(tokens.features.to(at::kFloat), pass);
 
     const at::NoGradGuard no_grad;
+    const Tensor& anchors = tokens.anchors->logits;
     const int64_t count = std::min(m_queries, logits.size(1));
     const Tensor best =
         std::get<1>(logits.amax(2).topk(std::min(candidates_per_query * count, logits.size(1))));
     Tensor box_logits;
     if (pass.training) {
-        box_logits = m_token_boxes->forward(tokens.features, pass) + tokens.anchors;
+        box_logits = m_token_boxes->forward_precisely(tokens.features, pass) + anchors;
         tokens.predictions = {logits, box_logits.sigmoid()};
         box_logits = take_rows(box_logits, best);
     } else {
-        box_logits = m_token_boxes->forward(take_rows(tokens.features, best), pass) +
-                     tokens.anchors.index({best});
+        box_logits = m_token_boxes->forward_precisely(take_rows(tokens.features, best), pass) +
+                     anchors.index({best});
     }
     const Tensor kept = distinct_positions(box_logits.sigmoid(), count);
     const Tensor chosen = best.gather(1, kept);
@@ -173,28 +165,21 @@ Decoder::Selection Decoder::select_distinct(const Memory& memory, Pass& pass,
 
 Tensor Decoder::token_boxes(const Tokens& tokens, const Tensor& rows) const {
     Pass pass;
+    const Tensor& anchors = tokens.anchors->logits;
     const Tensor features = tokens.features.flatten(0, 1).index_select(0, rows);
-    const Tensor anchors = tokens.anchors.index_select(0, rows.remainder(tokens.anchors.size(0)));
-    return (m_token_boxes->forward(features, pass) + anchors).sigmoid();
+    return (m_token_boxes->forward_precisely(features, pass) +
+            anchors.index_select(0, rows.remainder(anchors.size(0))))
+        .sigmoid();
 }
 
-DecoderOutput Decoder::forward(const std::vector<Tensor>& levels, Pass& pass,
+DecoderOutput Decoder::forward(const Tensors& levels, Pass& pass,
                                const DenoisingQueries* denoising) const {
-    Memory memory;
-    {
-        std::vector<Tensor> projected;
-        for (size_t i = 0; i < levels.size(); ++i) {
-            projected.push_back(m_inputs[i]->forward(levels[i], pass).flatten(1, 2));
-            memory.level_sizes.insert(memory.level_sizes.end(),
-                                      {levels[i].size(1), levels[i].size(2)});
-        }
-        memory.tokens = at::cat(projected, 1);
-    }
-
+    const Memory memory(levels, m_inputs, pass);
     DecoderOutput output;
+    output.tokens.anchors = m_anchors.get(levels);
     const Selection selection = m_config.distinct_queries
                                     ? select_distinct(memory, pass, output.tokens)
-                                    : select_best(memory, pass);
+                                    : select_best(memory, *output.tokens.anchors, pass);
     output.selected = {selection.logits, selection.box_logits.sigmoid()};
 
     Tensor x = selection.content.detach();
@@ -203,7 +188,8 @@ DecoderOutput Decoder::forward(const std::vector<Tensor>& levels, Pass& pass,
     std::optional<Tensor> mask;
     if (denoising != nullptr) {
         const int64_t padding = m_label_embedding.size(0) - 1;
-        x = at::cat({at::embedding(m_label_embedding, denoising->labels, padding), x}, 1);
+        x = at::cat(
+            {at::embedding(m_label_embedding, denoising->labels, padding).to(memory.type()), x}, 1);
         boxes = at::cat({denoising->boxes, boxes}, 1);
         mask = denoising_mask(*denoising, ordinary);
     }
@@ -211,11 +197,12 @@ DecoderOutput Decoder::forward(const std::vector<Tensor>& levels, Pass& pass,
 
     Tensor previous = boxes; // with gradient: a layer's box loss also trains the head before it
     for (size_t i = 0; i < m_layers.size(); ++i) {
-        x = m_layers[i]->forward(x, m_position->forward(boxes, pass), boxes, memory, mask, pass);
-        const Tensor delta = m_box_heads[i]->forward(x, pass);
+        const Tensor position = m_position->forward(boxes.to(memory.type()), pass);
+        x = m_layers[i]->forward(x, position, boxes, memory, mask, pass);
+        const Tensor delta = m_box_heads[i]->forward_precisely(x, pass);
         const Tensor refined = (delta + inverse_sigmoid(boxes)).sigmoid();
         if (pass.training || i + 1 == m_layers.size()) {
-            Tensor logits = m_class_heads[i]->forward(x, pass);
+            Tensor logits = m_class_heads[i]->forward(x.to(at::kFloat), pass);
             if (m_config.distinct_queries)
                 logits = logits + selection.logits;
             const Tensor scored =

@@ -1,19 +1,16 @@
 #pragma once
 
-#include "dataset/core/box.h"
+#include "model/nn/anchors.h"
 #include "model/nn/decoder_layer.h"
 
 namespace fvrt {
 
-/// Class logits [..., C] and boxes [..., 4] as centre x, centre y, width, height from 0 to 1.
+/// In float32: class logits [..., C] and boxes [..., 4] as centre x, centre y, width, height from 0
+/// to 1.
 struct Predictions {
     Tensor logits;
     Tensor boxes;
 };
-
-/// The rows of an [N, 4] tensor of centres and sizes.
-std::vector<Box> boxes_of(const Tensor& boxes);
-Tensor tensor_of(const std::vector<Box>& boxes);
 
 /// Noisy copies of the true boxes, which the decoder learns to repair or reject.
 struct DenoisingQueries {
@@ -24,8 +21,8 @@ struct DenoisingQueries {
 
 /// Every token as seen by the selection heads.
 struct Tokens {
-    Tensor features;         ///< [B, S, width]
-    Tensor anchors;          ///< [S, 4] as logits
+    Tensor features; ///< [B, S, width]
+    std::shared_ptr<const Anchors> anchors;
     Predictions predictions; ///< the boxes carry no gradient
 };
 
@@ -55,16 +52,22 @@ private:
         Tensor box_logits;
     };
 
-    Tensor token_features(const Tensor& tokens, Pass& pass) const;
-    Selection select_best(const Memory& memory, Pass& pass) const;
+    Tensor token_ranks(const Memory& memory, const Anchors& anchors, Pass& pass) const;
+    Selection select_best(const Memory& memory, const Anchors& anchors, Pass& pass) const;
     Selection select_distinct(const Memory& memory, Pass& pass, Tokens& tokens) const;
 
     DecoderConfig m_config;
     int64_t m_queries;
-    std::vector<LayerPtr> m_inputs;
-    LayerPtr m_token_projection, m_token_norm, m_token_scores, m_token_boxes, m_position;
+    mutable AnchorCache m_anchors;
+    std::vector<std::shared_ptr<ConvNorm>> m_inputs;
+    std::shared_ptr<Linear> m_token_projection;
+    std::shared_ptr<LayerNorm> m_token_norm;
+    std::shared_ptr<Linear> m_token_scores;
+    std::shared_ptr<Mlp> m_token_boxes;
+    LayerPtr m_position;
     std::vector<std::shared_ptr<DecoderLayer>> m_layers;
-    std::vector<LayerPtr> m_class_heads, m_box_heads;
+    std::vector<LayerPtr> m_class_heads;
+    std::vector<std::shared_ptr<Mlp>> m_box_heads;
     Tensor m_label_embedding;
 };
 

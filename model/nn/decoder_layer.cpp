@@ -68,18 +68,25 @@ Tensor DecoderLayer::attend_to_queries(const Tensor& x, const Tensor& position,
 Tensor DecoderLayer::attend_to_memory(const Tensor& x, const Tensor& boxes, const Memory& memory,
                                       Pass& pass) const {
     const int64_t heads = m_config.heads;
-    const Tensor offsets = m_offsets->forward(x, pass);
+    const Tensor offsets = m_offsets->forward(x, pass).to(at::kFloat);
     // Repeated along the whole row, since broadcasting over pairs defeats vectorisation.
     const auto per_point = [&](int64_t first) {
         return boxes.narrow(2, first, 2).repeat({1, 1, offsets.size(2) / 2});
     };
     const Tensor locations = at::addcmul(per_point(0), offsets, per_point(2),
                                          0.5 / static_cast<double>(m_config.points));
-    const Tensor weights = m_weights->forward(x, pass).unflatten(2, {heads, -1}).softmax(3);
-    const Tensor values = m_memory_value->forward(memory.tokens, pass).unflatten(2, {heads, -1});
-    const Tensor sampled = ops::deformable_sample(values, memory.level_sizes,
-                                                  locations.unflatten(2, {heads, -1, 2}), weights);
-    return m_cross_out->forward(sampled.flatten(2), pass);
+    const Tensor weights =
+        m_weights->forward(x, pass).unflatten(2, {heads, -1}).softmax(3, at::kFloat);
+    // Sampling is linear, so each head samples the narrow maps and projects the sums.
+    const Tensor sums =
+        ops::deformable_sample(locations.unflatten(2, {heads, -1, 2}), weights, memory.maps);
+    const Tensor projection = pass.derived(&m_memory_value, [&] {
+        const Tensor folded = memory.through(*m_memory_value).to(x.scalar_type());
+        return Tensors{folded.unflatten(0, {heads, -1}).transpose(1, 2)};
+    })[0];
+    pass.multiply_adds += memory.token_count() * m_memory_value->weight().numel();
+    const Tensor values = sums.flatten(1, 2).bmm(projection).transpose(0, 1).reshape_as(x);
+    return m_cross_out->forward(values, pass);
 }
 
 } // namespace fvrt

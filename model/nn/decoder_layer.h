@@ -1,15 +1,9 @@
 #pragma once
 
 #include "model/nn/config.h"
-#include "model/nn/layers.h"
+#include "model/nn/memory.h"
 
 namespace fvrt {
-
-/// The encoder's maps at the decoder's width, flattened row-major, finest level first.
-struct Memory {
-    Tensor tokens;                    ///< [B, S, width]
-    std::vector<int64_t> level_sizes; ///< height, width of each level
-};
 
 /// Self-attention, deformable cross-attention and a feed-forward part, each followed by a norm.
 class DecoderLayer : public Module {
@@ -28,7 +22,9 @@ private:
 
     DecoderConfig m_config;
     LayerPtr m_query, m_key, m_value, m_self_out, m_self_norm;
-    LayerPtr m_offsets, m_weights, m_memory_value, m_cross_out, m_cross_norm;
+    LayerPtr m_offsets, m_weights;
+    std::shared_ptr<Linear> m_memory_value;
+    LayerPtr m_cross_out, m_cross_norm;
     LayerPtr m_feed_forward, m_final_norm;
 };
 

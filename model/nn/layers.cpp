@@ -7,9 +7,26 @@ namespace {
 
 constexpr double batch_norm_eps = 1e-3;
 
-Tensor affine(const Tensor& x, const Tensor& weight, const Tensor& bias, Pass& pass) {
-    pass.multiply_adds += x.numel() * weight.size(0);
-    return at::linear(x, weight, bias);
+/// Pads dimension `dim` with zeros up to `size`.
+Tensor padded(const Tensor& tensor, int64_t dim, int64_t size) {
+    if (tensor.size(dim) == size)
+        return tensor;
+    std::vector<int64_t> padding(2 * (tensor.dim() - dim), 0);
+    padding.back() = size - tensor.size(dim);
+    return at::constant_pad_nd(tensor, padding);
+}
+
+Tensor cast_like(const Tensor& tensor, const Tensor& x) {
+    return tensor.defined() ? tensor.to(x.scalar_type()) : tensor;
+}
+
+/// `weight` is a matrix, or a 1x1 convolution's.
+Tensor apply_matrix(const Tensor& x, const Tensor& weight, const Tensor& bias, Pass& pass) {
+    pass.multiply_adds += x.numel() / x.size(-1) * weight.numel();
+    const Tensors ready = pass.derived(&weight, [&] {
+        return Tensors{cast_like(padded(weight.flatten(1), 1, x.size(-1)), x), cast_like(bias, x)};
+    });
+    return at::linear(x, ready[0], ready[1]);
 }
 
 } // namespace
@@ -29,17 +46,28 @@ Conv::Conv(const ConvShape& shape) : m_shape(shape) {
 
 Tensor Conv::forward(const Tensor& x, Pass& pass) const {
     if (m_shape.kernel == 1)
-        return affine(x, m_weight.flatten(1), m_bias, pass);
+        return apply_matrix(x, m_weight, m_bias, pass);
+    const Tensors ready = pass.derived(&m_weight, [&] {
+        return Tensors{m_weight.to(x.scalar_type(), false, false, at::MemoryFormat::ChannelsLast),
+                       cast_like(m_bias, x)};
+    });
     const Tensor y =
-        at::conv2d(x.permute({0, 3, 1, 2}), m_weight, m_bias, m_shape.stride, m_shape.kernel / 2);
+        at::conv2d(x.permute({0, 3, 1, 2}), ready[0], ready[1], m_shape.stride, m_shape.kernel / 2);
     pass.multiply_adds += y.numel() * (m_weight.numel() / m_shape.out);
     return y.permute({0, 2, 3, 1});
 }
 
 std::pair<Tensor, Tensor> Conv::forward_halves(const Tensor& x, Pass& pass) const {
-    const std::vector<Tensor> weights = m_weight.flatten(1).chunk(2);
-    const std::vector<Tensor> biases = m_bias.defined() ? m_bias.chunk(2) : std::vector<Tensor>(2);
-    return {affine(x, weights[0], biases[0], pass), affine(x, weights[1], biases[1], pass)};
+    pass.multiply_adds += x.numel() * m_shape.out;
+    const auto halves = [&](const Tensor& whole) {
+        return cast_like(padded(whole.unflatten(0, {2, -1}), 1, kernels::aligned(m_shape.out / 2)),
+                         x)
+            .unbind();
+    };
+    const Tensors weights = pass.derived(&m_weight, [&] { return halves(m_weight.flatten(1)); });
+    const Tensors biases =
+        m_bias.defined() ? pass.derived(&m_bias, [&] { return halves(m_bias); }) : Tensors(2);
+    return {at::linear(x, weights[0], biases[0]), at::linear(x, weights[1], biases[1])};
 }
 
 Linear::Linear(int64_t in, int64_t out)
@@ -47,7 +75,7 @@ Linear::Linear(int64_t in, int64_t out)
       m_bias(register_parameter("bias", initial_weights({out}, in))) {}
 
 Tensor Linear::forward(const Tensor& x, Pass& pass) const {
-    return affine(x, m_weight, m_bias, pass);
+    return apply_matrix(x, m_weight, m_bias, pass);
 }
 
 void Linear::init_xavier() {
@@ -65,21 +93,6 @@ void Linear::init_bias(double value) {
     m_bias.detach().fill_(value);
 }
 
-Depthwise::Depthwise(int64_t channels)
-    : m_weight(register_parameter("weight", initial_weights({channels, 1, 3, 3}, 9))),
-      m_bias(register_parameter("bias", initial_weights({channels}, 9))) {}
-
-Tensor Depthwise::forward(const Tensor& x, Pass& pass) const {
-    pass.multiply_adds += x.numel() * 9;
-    return ops::depthwise(x, m_weight, m_bias);
-}
-
-Tensor Depthwise::forward_residual(const Tensor& x, Pass& pass) const {
-    pass.multiply_adds += x.numel() * 9;
-    const Tensor identity = at::constant_pad_nd(m_weight.new_ones({1, 1}), {1, 1, 1, 1});
-    return ops::depthwise(x, m_weight + identity, m_bias);
-}
-
 BatchNorm::BatchNorm(int64_t channels, Activation activation)
     : m_activation(activation), m_weight(register_parameter("weight", at::ones({channels}))),
       m_bias(register_parameter("bias", at::zeros({channels}))),
@@ -87,13 +100,64 @@ BatchNorm::BatchNorm(int64_t channels, Activation activation)
       m_variance(register_buffer("running_var", at::ones({channels}))) {}
 
 Tensor BatchNorm::forward(const Tensor& x, Pass& pass) const {
-    const bool silu = m_activation == Activation::Silu;
-    if (!pass.training)
-        return ops::batch_norm(x, m_mean, m_variance, m_weight, m_bias, batch_norm_eps, silu,
-                               false);
-    const Tensor moments = ops::channel_moments(x);
-    pass.norm_updates.push_back({m_mean, m_variance, moments, x.numel() / x.size(-1)});
-    return ops::batch_norm(x, moments[0], moments[1], m_weight, m_bias, batch_norm_eps, silu, true);
+    const bool own = pass.batch_statistics();
+    const Tensor moments = own ? ops::channel_moments(x) : pass.derived(&m_mean, [&] {
+        return Tensors{at::stack({m_mean, m_variance})};
+    })[0];
+    if (own)
+        pass.norm_updates.push_back({m_mean, m_variance, moments, x.numel() / x.size(-1)});
+    return ops::batch_norm(x, m_weight, m_bias, moments, batch_norm_eps, m_activation, own);
+}
+
+Tensors BatchNorm::affine(const Tensor& mean, const Tensor& variance) const {
+    const Tensor scale = m_weight * (variance + batch_norm_eps).rsqrt();
+    return {scale, m_bias - mean * scale};
+}
+
+Tensors BatchNorm::affine() const {
+    return affine(m_mean, m_variance);
+}
+
+Tensors BatchNorm::affine(const Tensor& moments, int64_t samples, Pass& pass) const {
+    pass.norm_updates.push_back({m_mean, m_variance, moments.detach(), samples});
+    return affine(moments[0], moments[1]);
+}
+
+Depthwise::Depthwise(int64_t channels, Activation activation)
+    : m_activation(activation),
+      m_weight(register_parameter("weight", initial_weights({channels, 1, 3, 3}, 9))),
+      m_bias(register_parameter("bias", initial_weights({channels}, 9))) {}
+
+Tensor
+Depthwise::convolve(const Tensor& x, const Tensor& gate, Pass& pass,
+                    const std::function<Tensors(const Tensor&, const Tensor&)>& adjust) const {
+    pass.multiply_adds += x.numel() / x.size(3) * m_weight.numel();
+    const Tensors ready = pass.derived(&m_weight, [&] {
+        const Tensors own = adjust(m_weight.flatten(1).t(), m_bias);
+        return Tensors{padded(own[0], 1, x.size(3)).contiguous(), padded(own[1], 0, x.size(3))};
+    });
+    return ops::depthwise(x, ready[0], ready[1], m_activation, gate);
+}
+
+Tensor Depthwise::forward(const Tensor& x, Pass& pass) const {
+    return convolve(x, {}, pass, [](const Tensor& taps, const Tensor& bias) {
+        return Tensors{taps, bias};
+    });
+}
+
+Tensor Depthwise::forward_gated(const Tensor& x, const Tensor& gate, Pass& pass) const {
+    return convolve(x, gate, pass, [](const Tensor& taps, const Tensor& bias) {
+        return Tensors{taps + at::constant_pad_nd(taps.new_ones({1, 1}), {0, 0, 4, 4}), bias};
+    });
+}
+
+Tensor Depthwise::forward_normalised(const Tensor& x, const BatchNorm& norm, Pass& pass) const {
+    if (pass.batch_statistics())
+        return norm.forward(forward(x, pass), pass);
+    return convolve(x, {}, pass, [&](const Tensor& taps, const Tensor& bias) {
+        const Tensors folded = norm.affine();
+        return Tensors{taps * folded[0], bias * folded[0] + folded[1]};
+    });
 }
 
 LayerNorm::LayerNorm(int64_t channels, double eps)
@@ -101,7 +165,11 @@ LayerNorm::LayerNorm(int64_t channels, double eps)
       m_bias(register_parameter("bias", at::zeros({channels}))) {}
 
 Tensor LayerNorm::forward(const Tensor& x, Pass& /*pass*/) const {
-    return at::layer_norm(x, m_weight.sizes(), m_weight, m_bias, m_eps);
+    return ops::layer_norm(x, m_weight, m_bias, m_eps);
+}
+
+Tensor LayerNorm::forward_gated(const Tensor& x, const Tensor& gate) const {
+    return ops::layer_norm(x, m_weight, m_bias, m_eps, gate);
 }
 
 ConvNorm::ConvNorm(const ConvShape& shape, Activation activation)
@@ -111,16 +179,40 @@ Tensor ConvNorm::forward(const Tensor& x, Pass& pass) const {
     return m_norm->forward(m_conv->forward(x, pass), pass);
 }
 
+Tensors ConvNorm::affine(const Tensor& x, Pass& pass) const {
+    const Tensor matrix = m_conv->weight().flatten(1);
+    const auto scaled = [&](const Tensors& norm) {
+        return Tensors{matrix * norm[0].unsqueeze(1), norm[1]};
+    };
+    pass.multiply_adds += x.numel() * matrix.size(0);
+    if (!pass.batch_statistics())
+        return pass.derived(this, [&] { return scaled(m_norm->affine()); });
+    const Tensor rows = x.flatten(0, 2).to(at::kFloat);
+    const Tensor mean = rows.mean(0);
+    const Tensor centred = rows - mean;
+    const Tensor covariance = centred.t().mm(centred) / rows.size(0);
+    const Tensor variance = (matrix.mm(covariance) * matrix).sum(1).clamp_min(0);
+    return scaled(m_norm->affine(at::stack({matrix.mv(mean), variance}), rows.size(0), pass));
+}
+
 Mlp::Mlp(const std::vector<int64_t>& widths) {
     for (size_t i = 1; i < widths.size(); ++i)
         append<Linear>(m_layers, "layer", widths[i - 1], widths[i]);
 }
 
-Tensor Mlp::forward(const Tensor& x, Pass& pass) const {
-    Tensor y = m_layers.front()->forward(x, pass);
-    for (size_t i = 1; i < m_layers.size(); ++i)
-        y = m_layers[i]->forward(y.relu(), pass);
+Tensor Mlp::hidden(const Tensor& x, Pass& pass) const {
+    Tensor y = x;
+    for (size_t i = 0; i + 1 < m_layers.size(); ++i)
+        y = m_layers[i]->forward(y, pass).relu();
     return y;
+}
+
+Tensor Mlp::forward(const Tensor& x, Pass& pass) const {
+    return m_layers.back()->forward(hidden(x, pass), pass);
+}
+
+Tensor Mlp::forward_precisely(const Tensor& x, Pass& pass) const {
+    return m_layers.back()->forward(hidden(x, pass).to(at::kFloat), pass);
 }
 
 } // namespace fvrt

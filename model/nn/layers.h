@@ -1,25 +1,13 @@
 #pragma once
 
-#include "model/torch.h"
+#include "model/kernels/geometry.h"
+#include "model/nn/pass.h"
 
-// The basic layers. Feature maps are [B, H, W, C]; weights have PyTorch's usual shapes.
+// The basic layers. Feature maps are [B, H, W, C]; weights are float32 and have PyTorch's usual
+// shapes. A layer computes in the type of its input, which is how precision is mixed.
 namespace fvrt {
 
-/// A batch's statistics, waiting to enter a BatchNorm's running ones.
-struct NormUpdate {
-    Tensor running_mean;
-    Tensor running_variance;
-    Tensor moments; ///< [2, C]
-    int64_t samples = 0;
-};
-
-/// The state of one forward pass. Modules keep none, so threads can share a network, and a step
-/// that turns out non-finite leaves no trace.
-struct Pass {
-    bool training = false;
-    std::vector<NormUpdate> norm_updates = {};
-    int64_t multiply_adds = 0; ///< of convolutions and linear layers
-};
+using kernels::Activation;
 
 class Module : public torch::nn::Module {
 protected:
@@ -46,7 +34,6 @@ public:
 using LayerPtr = std::shared_ptr<Layer>;
 
 enum class Bias { Without, With };
-enum class Activation { None, Silu };
 
 struct ConvShape {
     int64_t in = 0;
@@ -60,8 +47,10 @@ class Conv : public Layer {
 public:
     explicit Conv(const ConvShape& shape);
     Tensor forward(const Tensor& x, Pass& pass) const override;
-    /// The two halves of a 1x1 convolution's output channels, each dense.
+    /// The two halves of a 1x1 convolution's output channels, each dense, and each padded with
+    /// channels of zeros to an aligned width. Depthwise and 1x1 convolutions accept that padding.
     std::pair<Tensor, Tensor> forward_halves(const Tensor& x, Pass& pass) const;
+    const Tensor& weight() const { return m_weight; }
 
 private:
     ConvShape m_shape;
@@ -77,18 +66,8 @@ public:
     /// Makes the output start as `bias` for every input.
     void init_constant(const Tensor& bias);
     void init_bias(double value);
-
-private:
-    Tensor m_weight;
-    Tensor m_bias;
-};
-
-class Depthwise : public Layer {
-public:
-    explicit Depthwise(int64_t channels);
-    Tensor forward(const Tensor& x, Pass& pass) const override;
-    /// The convolution plus x, in one pass.
-    Tensor forward_residual(const Tensor& x, Pass& pass) const;
+    const Tensor& weight() const { return m_weight; }
+    const Tensor& bias() const { return m_bias; }
 
 private:
     Tensor m_weight;
@@ -100,7 +79,14 @@ public:
     explicit BatchNorm(int64_t channels, Activation activation = Activation::None);
     Tensor forward(const Tensor& x, Pass& pass) const override;
 
+    /// The scale and shift that it comes to with its running statistics.
+    Tensors affine() const;
+    /// The same with a batch's `moments` [2, C], which are noted in `pass`.
+    Tensors affine(const Tensor& moments, int64_t samples, Pass& pass) const;
+
 private:
+    Tensors affine(const Tensor& mean, const Tensor& variance) const;
+
     Activation m_activation;
     Tensor m_weight;
     Tensor m_bias;
@@ -108,10 +94,34 @@ private:
     Tensor m_variance;
 };
 
+class Depthwise : public Layer {
+public:
+    explicit Depthwise(int64_t channels, Activation activation = Activation::None);
+    Tensor forward(const Tensor& x, Pass& pass) const override;
+    /// activation(convolution + x) * gate
+    Tensor forward_gated(const Tensor& x, const Tensor& gate, Pass& pass) const;
+    /// The convolution, then `norm`. Neither may have an activation.
+    Tensor forward_normalised(const Tensor& x, const BatchNorm& norm, Pass& pass) const;
+
+private:
+    /// `adjust` changes the taps [9, C] and the bias beforehand.
+    Tensor convolve(const Tensor& x, const Tensor& gate, Pass& pass,
+                    const std::function<Tensors(const Tensor&, const Tensor&)>& adjust) const;
+
+    Activation m_activation;
+    Tensor m_weight;
+    Tensor m_bias;
+};
+
 class LayerNorm : public Layer {
 public:
     explicit LayerNorm(int64_t channels, double eps = 1e-5);
     Tensor forward(const Tensor& x, Pass& pass) const override;
+    /// The norm of float32 `x`, times the GELU of `gate`.
+    Tensor forward_gated(const Tensor& x, const Tensor& gate) const;
+    double eps() const { return m_eps; }
+    const Tensor& weight() const { return m_weight; }
+    const Tensor& bias() const { return m_bias; }
 
 private:
     double m_eps;
@@ -124,10 +134,13 @@ class ConvNorm : public Layer {
 public:
     explicit ConvNorm(const ConvShape& shape, Activation activation = Activation::Silu);
     Tensor forward(const Tensor& x, Pass& pass) const override;
+    /// The matrix and shift that it comes to for `x`, if it is 1x1 with no bias or activation.
+    /// A batch's statistics follow from the mean and covariance of x.
+    Tensors affine(const Tensor& x, Pass& pass) const;
 
 private:
-    LayerPtr m_conv;
-    LayerPtr m_norm;
+    std::shared_ptr<Conv> m_conv;
+    std::shared_ptr<BatchNorm> m_norm;
 };
 
 /// Linear layers with ReLU between them.
@@ -135,9 +148,13 @@ class Mlp : public Layer {
 public:
     explicit Mlp(const std::vector<int64_t>& widths);
     Tensor forward(const Tensor& x, Pass& pass) const override;
+    /// With the last layer in float32, as boxes need.
+    Tensor forward_precisely(const Tensor& x, Pass& pass) const;
     Linear& last() { return *m_layers.back(); }
 
 private:
+    Tensor hidden(const Tensor& x, Pass& pass) const;
+
     std::vector<std::shared_ptr<Linear>> m_layers;
 };
 

@@ -91,27 +91,4 @@ DecoderOutput Network::forward(const Tensor& images, Pass& pass,
                               denoising);
 }
 
-std::vector<std::vector<Detection>> Network::detect(const Tensor& images) const {
-    const at::NoGradGuard no_grad;
-    Pass pass;
-    const Predictions last = forward(images, pass).layers.back();
-    const int64_t classes = last.logits.size(2);
-    const auto [best, pairs] = last.logits.flatten(1).topk(last.logits.size(1));
-    const Tensor scores = best.sigmoid();
-    const auto score = scores.accessor<float, 2>();
-    const auto pair = pairs.accessor<int64_t, 2>();
-
-    std::vector<std::vector<Detection>> result(images.size(0));
-    for (int64_t image = 0; image < images.size(0); ++image) {
-        const std::vector<Box> boxes = boxes_of(last.boxes[image]);
-        for (int64_t k = 0; k < pairs.size(1); ++k) {
-            const Box box = boxes[pair[image][k] / classes].clipped({0, 0, 1, 1});
-            if (box.area() > 0 && std::isfinite(score[image][k]))
-                result[image].push_back(
-                    {static_cast<int>(pair[image][k] % classes), box, score[image][k]});
-        }
-    }
-    return result;
-}
-
 } // namespace fvrt

@@ -44,12 +44,10 @@ public:
     const Backbone& backbone() const { return *m_backbone; }
     const Decoder& decoder() const { return *m_decoder; }
 
-    /// images [B, H, W, 3] hold RGB from 0 to 1; H and W are multiples of 32.
+    /// images [B, H, W, 3] hold RGB from 0 to 1; H and W are multiples of 32. Their type is the one
+    /// that the network computes in.
     DecoderOutput forward(const Tensor& images, Pass& pass,
                           const DenoisingQueries* denoising = nullptr) const;
-
-    /// The best query-class pairs of each image, best first, with boxes as fractions of its sides.
-    std::vector<std::vector<Detection>> detect(const Tensor& images) const;
 
 private:
     ModelCard m_card;

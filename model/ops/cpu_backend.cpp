@@ -1,21 +1,15 @@
 // Allocates the operators' results and shares their kernels' work among threads.
 #include "model/kernels/kernels.h"
-#include "model/torch.h"
+#include "model/ops/backend.h"
 
-#include <torch/library.h>
-
-namespace fvrt::kernels {
+namespace fvrt::ops {
 namespace {
 
-using Tensors = std::vector<Tensor>;
+using namespace kernels;
 
-/// The data of `tensor[index]`.
+/// The data of `tensor[index]`, or null for an undefined tensor.
 float* at_index(const Tensor& tensor, Index index = 0) {
-    return tensor.data_ptr<float>() + index * tensor.stride(0);
-}
-
-MapShape shape_of(const Tensor& x) {
-    return {x.size(1), x.size(2), x.size(3)};
+    return tensor.defined() ? tensor.data_ptr<float>() + index * tensor.stride(0) : nullptr;
 }
 
 template <typename Task>
@@ -40,13 +34,29 @@ void for_rows(Index rows, const Task& task) {
 /// parts, which keeps float32 accurate.
 template <typename Task>
 Tensor sum_over_rows(const Tensor& x, Index rows, Index terms, const Task& task) {
-    const Index parts = std::min<Index>(rows, at::get_num_threads() + x.numel() / (1 << 20));
+    const Index parts = std::min<Index>(rows, at::get_num_threads() * (1 + x.numel() / (1 << 20)));
     const Tensor sums = x.new_zeros({parts, terms, x.size(-1)});
     for_tasks(parts, [&](Index part) { task(part_of(rows, part, parts), at_index(sums, part)); });
     return parts == 1 ? sums[0] : sums.sum(0);
 }
 
-ScanProblem scan_problem(at::TensorList in, Index image) {
+Tensor empty_like_gate(Inputs in) {
+    return gate_of(in).defined() ? at::empty_like(gate_of(in)) : Tensor();
+}
+
+Tensor in_whole_blocks(const Tensor& tensor) {
+    const Index extra = -tensor.size(-1) & (scan_channel_block - 1);
+    return extra == 0 ? tensor : at::constant_pad_nd(tensor, {0, extra});
+}
+
+Tensors scan_inputs(Inputs in) {
+    Tensors padded = in.vec();
+    for (const size_t i : {0, 2, 3, 4, 5})
+        padded[i] = in_whole_blocks(in[i]);
+    return padded;
+}
+
+ScanProblem scan_problem(Inputs in, Index image) {
     return {shape_of(in[0]),
             in[2].size(1),
             {at_index(in[0], image), at_index(in[1], image), at_index(in[2]), at_index(in[3]),
@@ -55,9 +65,8 @@ ScanProblem scan_problem(at::TensorList in, Index image) {
 
 /// An image's channels are split only as far as it takes to occupy the threads.
 Index scan_parts(const Tensor& u) {
-    const Index images = std::max<Index>(u.size(0), 1);
-    return std::clamp<Index>((at::get_num_threads() + images - 1) / images, 1,
-                             u.size(3) / scan_channel_block);
+    return std::min(parts_of<Index>(at::get_num_threads(), u.size(0)),
+                    u.size(3) / scan_channel_block);
 }
 
 Span scan_channels(const Tensor& u, Index part, Index parts) {
@@ -65,19 +74,22 @@ Span scan_channels(const Tensor& u, Index part, Index parts) {
     return {blocks.begin * scan_channel_block, blocks.end * scan_channel_block};
 }
 
-Tensors scan(at::TensorList in, bool save) {
+Output scan(Inputs given, const Settings& settings) {
+    const Tensors in = scan_inputs(given);
     const Tensor& u = in[0];
-    const Index chunks = (u.size(1) * u.size(2) + scan_chunk - 1) / scan_chunk;
-    const Tensor y = at::zeros_like(u);
+    const Index chunks = parts_of(u.size(1) * u.size(2), scan_chunk);
+    const Tensor y = u * in[5];
     const Tensor saved =
-        u.new_empty({save ? u.size(0) : 0, scan_directions, chunks, scan_states, u.size(3)});
+        settings.training
+            ? u.new_empty({u.size(0), scan_directions, chunks, scan_states, u.size(3)})
+            : Tensor();
     const Index parts = scan_parts(u);
     for_tasks(u.size(0) * parts, [&](Index task) {
         const Index image = task / parts;
         scan_forward(scan_problem(in, image), scan_channels(u, task % parts, parts),
-                     at_index(y, image), save ? at_index(saved, image) : nullptr);
+                     at_index(y, image), at_index(saved, image));
     });
-    return {y, saved};
+    return {y.sizes() == given[0].sizes() ? y : y.narrow(3, 0, given[0].size(3)).clone(), saved};
 }
 
 Tensor zeros_for_each(Index count, const Tensor& like) {
@@ -86,11 +98,14 @@ Tensor zeros_for_each(Index count, const Tensor& like) {
     return like.new_zeros(shape);
 }
 
-Tensors scan_grad(at::TensorList in, const Tensor& saved, const Tensor& grad) {
+Tensors scan_grad(Inputs given, const Settings& /*settings*/, const Tensor& saved,
+                  const Tensor& upstream) {
+    const Tensors in = scan_inputs(given);
+    const Tensor grad = in_whole_blocks(upstream);
     const Tensor& u = in[0];
     const Index parts = scan_parts(u);
     // Images share the parameters and channel parts share `projected`, so each has its own copy.
-    const Tensor grad_u = at::zeros_like(u);
+    const Tensor grad_u = grad * in[5];
     const Tensor projected = zeros_for_each(parts, in[1]);
     const Tensor w_dt = zeros_for_each(u.size(0), in[2]);
     const Tensor b_dt = zeros_for_each(u.size(0), in[3]);
@@ -104,27 +119,38 @@ Tensors scan_grad(at::TensorList in, const Tensor& saved, const Tensor& grad) {
                        at_index(projected, part) + image * projected.stride(1),
                        at_index(w_dt, image), at_index(b_dt, image), at_index(decay, image)});
     });
-    return {grad_u, parts == 1 ? projected[0] : projected.sum(0), w_dt.sum(0), b_dt.sum(0),
-            decay.sum(0)};
+    Tensors result{grad_u,       parts == 1 ? projected[0] : projected.sum(0),
+                   w_dt.sum(0),  b_dt.sum(0),
+                   decay.sum(0), (grad * u).sum({0, 1, 2})};
+    for (size_t i = 0; i < result.size(); ++i)
+        result[i] = result[i].narrow(-1, 0, given[i].size(-1));
+    return result;
 }
 
-Tensor depthwise(const Tensor& x, const Tensor& taps, const Tensor& bias) {
-    Tensor y = at::empty_like(x);
-    for_rows(x.size(0) * x.size(1), [&](Span rows) {
-        depthwise_forward(shape_of(x), rows, at_index(x), at_index(taps), at_index(bias),
-                          at_index(y));
+DepthwiseProblem depthwise_problem(Inputs in, const Settings& settings) {
+    return {shape_of(in[0]), at_index(in[0]),       at_index(in[1]),
+            at_index(in[2]), at_index(gate_of(in)), settings.activation};
+}
+
+Output depthwise(Inputs in, const Settings& settings) {
+    const Tensor y = at::empty_like(in[0]);
+    for_rows(y.size(0) * y.size(1), [&](Span rows) {
+        depthwise_forward(depthwise_problem(in, settings), rows, at_index(y));
     });
-    return y;
+    return {y};
 }
 
-Tensor depthwise_grad(const Tensor& x, const Tensor& grad) {
-    return sum_over_rows(x, x.size(0) * x.size(1), 10, [&](Span rows, float* sums) {
-        depthwise_parameter_grad(shape_of(x), rows, at_index(x), at_index(grad), sums);
+Tensors depthwise_grad(Inputs in, const Settings& settings, const Tensor& /*saved*/,
+                       const Tensor& grad) {
+    const Tensor grad_gate = empty_like_gate(in);
+    const bool plain = settings.activation == Activation::None && !grad_gate.defined();
+    const Tensor g = plain ? grad : at::empty_like(grad);
+    const Tensor sums = sum_over_rows(g, g.size(0) * g.size(1), 10, [&](Span rows, float* into) {
+        depthwise_backward(depthwise_problem(in, settings), rows, at_index(grad), at_index(g),
+                           at_index(grad_gate), into);
     });
-}
-
-Index pixel_count(const Tensor& x) {
-    return x.numel() / x.size(-1);
+    return {depthwise({g, in[1].flip(0), at::zeros_like(in[2])}, {}).value, sums.narrow(0, 0, 9),
+            sums[9], grad_gate};
 }
 
 Tensor moments(const Tensor& x) {
@@ -144,106 +170,147 @@ Tensor moments(const Tensor& x) {
     return result;
 }
 
-Normalisation normalisation(const Tensor& constants, bool silu) {
-    return {constants.size(1), at_index(constants, 0), at_index(constants, 1),
-            at_index(constants, 2), silu};
+/// Owns the constants that a Normalisation points to.
+struct NormConstants {
+    NormConstants(Inputs in, const Settings& settings)
+        : inverse_std((in[3][1] + settings.eps).rsqrt_()),
+          scale(in[1] * inverse_std), norm{scale.size(0), at_index(in[3]), at_index(scale),
+                                           at_index(in[2]), settings.activation} {}
+
+    Tensor inverse_std;
+    Tensor scale;
+    Normalisation norm;
+};
+
+Output batch_norm(Inputs in, const Settings& settings) {
+    const NormConstants constants(in, settings);
+    const Tensor y = at::empty_like(in[0]);
+    for_rows(pixel_count(y),
+             [&](Span rows) { norm_forward(constants.norm, rows, at_index(in[0]), at_index(y)); });
+    return {y};
 }
 
-Tensor norm(const Tensor& x, const Tensor& constants, bool silu) {
-    Tensor y = at::empty_like(x);
-    for_rows(pixel_count(x), [&](Span rows) {
-        norm_forward(normalisation(constants, silu), rows, at_index(x), at_index(y));
-    });
-    return y;
-}
-
-Tensors norm_grad(const Tensor& x, const Tensor& constants, const Tensor& inverse_std, bool silu,
-                  bool own_moments, const Tensor& grad) {
-    const Normalisation n = normalisation(constants, silu);
+Tensors batch_norm_grad(Inputs in, const Settings& settings, const Tensor& /*saved*/,
+                        const Tensor& grad) {
+    const NormConstants constants(in, settings);
+    const Tensor& x = in[0];
     const Tensor g = at::empty_like(x);
     const Tensor sums = sum_over_rows(x, pixel_count(x), 2, [&](Span rows, float* into) {
-        norm_activation_grad(n, rows, at_index(x), at_index(grad), at_index(g), into);
+        norm_activation_grad(constants.norm, rows, at_index(x), at_index(grad), at_index(g), into);
     });
-    const Tensor terms = sums * (own_moments ? 1.0 / static_cast<double>(pixel_count(x)) : 0.0);
-    terms[1].mul_(inverse_std).mul_(inverse_std);
+    const Tensor terms =
+        sums * (settings.training ? 1.0 / static_cast<double>(pixel_count(x)) : 0.0);
+    terms[1].mul_(constants.inverse_std).mul_(constants.inverse_std);
     for_rows(pixel_count(x), [&](Span rows) {
-        norm_input_grad(n, rows, at_index(x), at_index(terms), at_index(g));
+        norm_input_grad(constants.norm, rows, at_index(x), at_index(terms), at_index(g));
     });
-    return {g, sums[1] * inverse_std, sums[0]};
+    return {g, sums[1] * constants.inverse_std, sums[0], Tensor()};
 }
 
-Tensor carafe(const Tensor& x, const Tensor& weights) {
+LayerNormProblem layer_norm_problem(Inputs in, const Settings& settings) {
+    return {in[0].size(-1),  at_index(in[0]),       at_index(in[1]),
+            at_index(in[2]), at_index(gate_of(in)), static_cast<float>(settings.eps)};
+}
+
+Output layer_norm(Inputs in, const Settings& settings) {
+    const Tensor y = at::empty_like(in[0]);
+    for_rows(pixel_count(y), [&](Span rows) {
+        layer_norm_forward(layer_norm_problem(in, settings), rows, at_index(y));
+    });
+    return {y};
+}
+
+Tensors layer_norm_grad(Inputs in, const Settings& settings, const Tensor& /*saved*/,
+                        const Tensor& grad) {
+    const Tensor grad_x = at::empty_like(in[0]);
+    const Tensor grad_gate = empty_like_gate(in);
+    const Tensor sums = sum_over_rows(grad, pixel_count(grad), 2, [&](Span rows, float* into) {
+        layer_norm_backward(layer_norm_problem(in, settings), rows, at_index(grad),
+                            at_index(grad_x), at_index(grad_gate), into);
+    });
+    return {grad_x, sums[0], sums[1], grad_gate};
+}
+
+Output carafe(Inputs in, const Settings& /*settings*/) {
+    const Tensor& x = in[0];
+    const Tensor weights = in[1].transpose(3, 4).softmax(4);
     const MapShape shape = shape_of(x);
-    Tensor y = x.new_empty({x.size(0), 2 * shape.height, 2 * shape.width, shape.channels});
+    const Tensor y = x.new_empty({x.size(0), 2 * shape.height, 2 * shape.width, shape.channels});
     for_tasks(x.size(0) * shape.height, [&](Index task) {
         const Index image = task / shape.height;
         const Index row = task % shape.height;
         carafe_forward(shape, {row, row + 1}, at_index(x, image), at_index(weights, image),
                        at_index(y, image));
     });
-    return y;
+    return {y, weights};
 }
 
-Tensors carafe_grad(const Tensor& x, const Tensor& weights, const Tensor& grad) {
-    Tensors result{at::zeros_like(x), at::zeros_like(weights)};
+Tensors carafe_grad(Inputs in, const Settings& /*settings*/, const Tensor& weights,
+                    const Tensor& grad) {
+    const Tensor& x = in[0];
+    const Tensor grad_x = at::zeros_like(x);
+    const Tensor grad_weights = at::zeros_like(weights);
     for_tasks(x.size(0), [&](Index image) {
         carafe_backward(shape_of(x), at_index(x, image), at_index(weights, image),
-                        at_index(grad, image), at_index(result[0], image),
-                        at_index(result[1], image));
+                        at_index(grad, image), at_index(grad_x, image),
+                        at_index(grad_weights, image));
+    });
+    return {grad_x,
+            at::_softmax_backward_data(grad_weights, weights, 4, at::kFloat).transpose(3, 4)};
+}
+
+template <typename T>
+SamplingTensors<T> level_tensors(Inputs tensors, Index level) {
+    return {at_index(tensors[0]), at_index(tensors[1]), at_index(tensors[2 + level])};
+}
+
+template <typename Task>
+void for_levels(Inputs in, const Task& task) {
+    const SamplingShape shape = sampling_shape(in);
+    for_tasks(shape.images * shape.levels, [&](Index index) {
+        const Index level = index % shape.levels;
+        task({shape, index / shape.levels, level, level_tensors<const float>(in, level)});
+    });
+}
+
+Output sample(Inputs in, const Settings& /*settings*/) {
+    const SamplingShape shape = sampling_shape(in);
+    const Tensor y = in[2].new_zeros({shape.heads, shape.images, shape.queries, shape.columns});
+    for_levels(in, [&](const SamplingProblem& problem) { sampling_forward(problem, at_index(y)); });
+    return {y};
+}
+
+Tensors sample_grad(Inputs in, const Settings& /*settings*/, const Tensor& /*saved*/,
+                    const Tensor& grad) {
+    Tensors result = c10::fmap(in, [](const Tensor& input) { return at::zeros_like(input); });
+    for_levels(in, [&](const SamplingProblem& problem) {
+        sampling_backward(problem, at_index(grad), level_tensors<float>(result, problem.level));
     });
     return result;
 }
 
-template <typename Task>
-void for_heads(at::TensorList in, at::IntArrayRef level_sizes, const Task& task) {
-    const Index heads = in[0].size(2);
-    const auto levels = static_cast<Index>(level_sizes.size() / 2);
-    for_tasks(in[0].size(0) * heads, [&](Index index) {
-        const Index image = index / heads;
-        const SamplingProblem problem{
-            in[2].size(1),
-            heads,
-            in[0].size(3),
-            levels,
-            in[2].size(3) / levels,
-            level_sizes.data(),
-            {at_index(in[0], image), at_index(in[1], image), at_index(in[2], image)}};
-        task(problem, image, index % heads);
-    });
-}
-
-Tensor sample(at::TensorList in, at::IntArrayRef level_sizes) {
-    Tensor y = in[0].new_zeros({in[0].size(0), in[2].size(1), in[0].size(2), in[0].size(3)});
-    for_heads(in, level_sizes, [&](const SamplingProblem& problem, Index image, Index head) {
-        sampling_forward(problem, head, at_index(y, image));
-    });
-    return y;
-}
-
-Tensors sample_grad(at::TensorList in, at::IntArrayRef level_sizes, const Tensor& grad) {
-    Tensors result{at::zeros_like(in[0]), at::zeros_like(in[1]), at::zeros_like(in[2])};
-    for_heads(in, level_sizes, [&](const SamplingProblem& problem, Index image, Index head) {
-        sampling_backward(
-            problem, head, at_index(grad, image),
-            {at_index(result[0], image), at_index(result[1], image), at_index(result[2], image)});
+Tensor overlapped(const Tensor& boxes, double iou) {
+    const Index count = boxes.size(1);
+    Tensor result = boxes.new_empty({boxes.size(0), count}, at::kBool);
+    bool* out = result.data_ptr<bool>();
+    for_tasks(result.numel(), [&](Index i) {
+        out[i] = overlaps_earlier(at_index(boxes, i / count), i % count, static_cast<float>(iou));
     });
     return result;
 }
 
 } // namespace
 
-TORCH_LIBRARY_IMPL(fvrt, CPU, m) {
-    m.impl("scan", scan);
-    m.impl("scan_backward", scan_grad);
-    m.impl("depthwise", depthwise);
-    m.impl("depthwise_parameter_grad", depthwise_grad);
-    m.impl("moments", moments);
-    m.impl("norm", norm);
-    m.impl("norm_backward", norm_grad);
-    m.impl("carafe", carafe);
-    m.impl("carafe_backward", carafe_grad);
-    m.impl("sample", sample);
-    m.impl("sample_backward", sample_grad);
+const Backend& cpu_backend() {
+    static const Backend backend{{scan, scan_grad},
+                                 {depthwise, depthwise_grad},
+                                 {batch_norm, batch_norm_grad},
+                                 {layer_norm, layer_norm_grad},
+                                 {carafe, carafe_grad},
+                                 {sample, sample_grad},
+                                 moments,
+                                 overlapped};
+    return backend;
 }
 
-} // namespace fvrt::kernels
+} // namespace fvrt::ops

@@ -21,6 +21,12 @@ int prepare_process(int threads) {
     return at::get_num_threads();
 }
 
+int threads_of_a_rank(int threads, int ranks) {
+    if (ranks == 1)
+        return threads;
+    return std::max(1, (threads > 0 ? threads : cv::getNumberOfCPUs()) / ranks);
+}
+
 Crew::Crew(int members, int threads) : m_members(members), m_pool(members - 1) {
     at::set_num_threads(std::max(1, threads / members));
 }

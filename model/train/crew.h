@@ -9,6 +9,9 @@ namespace fvrt {
 /// Sets up this process for tensor work on `threads` cores (0: all) and returns their number.
 int prepare_process(int threads);
 
+/// The cores for each of `ranks` processes that share `threads` (0: all).
+int threads_of_a_rank(int threads, int ranks);
+
 /// Long-lived threads that each work on their own part of a batch. A narrow network's operators
 /// are too short to share among cores one by one; whole passes share well.
 class Crew {

@@ -1,56 +1,47 @@
 #include "model/train/learner.h"
 
-#include "model/data/batch.h"
+#include "model/device/transfer.h"
 #include "model/loss/loss.h"
-
-#include <torch/csrc/autograd/autograd.h>
+#include "model/train/checkpoint.h"
 
 namespace fvrt {
 namespace {
 
 constexpr double norm_momentum = 0.03;
 
-ModelCard seeded_card(const Manifest& manifest) {
-    at::manual_seed(manifest.options.seed);
-    return {manifest.options.model, manifest.classes, manifest.options.size,
-            manifest.options.queries};
+const ModelCard& seeded_card(const Lesson& lesson) {
+    at::manual_seed(lesson.seed);
+    return lesson.card;
 }
 
-std::vector<Tensor> values_of(const NamedTensors& named) {
-    std::vector<Tensor> values;
-    for (const auto& [name, tensor] : named)
-        values.push_back(tensor);
-    return values;
+Network& started(Network& network, const std::filesystem::path& start) {
+    if (!start.empty())
+        start_from(start, network);
+    return network;
 }
 
 /// Each member normalises over its own images, so none gets fewer than two.
-int crew_size(int batch, int threads) {
-    return threads >= 2 && batch >= 4 ? 2 : 1;
-}
-
-void apply_norm_updates(const Pass& pass, double momentum) {
-    for (const NormUpdate& update : pass.norm_updates) {
-        const auto samples = static_cast<double>(update.samples);
-        update.running_mean.lerp_(update.moments[0], momentum);
-        update.running_variance.lerp_(update.moments[1] * (samples / std::max(samples - 1, 1.0)),
-                                      momentum);
-    }
+int crew_size(const Compute& compute, int64_t batch, int threads) {
+    return compute.device.is_cpu() && threads >= 2 && batch >= 4 ? 2 : 1;
 }
 
 } // namespace
 
-Learner::Learner(const RunFolder& run, const Manifest& manifest, int threads)
-    : m_manifest(manifest), m_recipe(recipe_for(manifest.options.model)),
-      m_crew(crew_size(manifest.options.batch, threads), threads),
-      m_training(run.root(), manifest.training, manifest.options.size),
-      m_scored(run.root(), manifest.scored(), manifest.options.size),
-      m_network(seeded_card(manifest)), m_average(m_network.card()),
-      m_optimizer(m_network, m_recipe), m_weights(values_of(state_of(m_network))),
-      m_averaged_weights(values_of(state_of(m_average))) {
-    if (std::filesystem::exists(run.startPath()))
-        start_from(run.startPath(), m_network);
-    at::_foreach_copy_(m_averaged_weights, m_weights);
-}
+/// What one update has gathered so far.
+struct Learner::Work {
+    Tensor counts; ///< of the whole batch, once the ranks have added theirs up
+    Tensor loss;
+    std::vector<std::vector<NormUpdate>> norm_updates; ///< of each pass
+};
+
+Learner::Learner(Lesson lesson, Compute compute, Team& team, int threads,
+                 const std::filesystem::path& start)
+    : m_lesson(std::move(lesson)), m_compute(std::move(compute)), m_team(team),
+      m_crew(crew_size(m_compute, m_lesson.batch, threads), threads),
+      m_images_at_once(m_lesson.batch), m_network(seeded_card(m_lesson)), m_average(m_lesson.card),
+      m_weights(move_into_one_tensor(started(m_network, start), m_compute.device)),
+      m_averaged_weights(move_into_one_tensor(m_average, m_compute.device).copy_(m_weights)),
+      m_gradients(m_network.parameters(), team), m_optimizer(m_network, m_lesson.recipe) {}
 
 NamedTensors Learner::training_state() const {
     NamedTensors state = m_optimizer.state();
@@ -59,97 +50,121 @@ NamedTensors Learner::training_state() const {
     return state;
 }
 
-/// Training reads one endless sequence of shuffled epochs.
-size_t Learner::image_at(int64_t position) const {
-    const auto count = static_cast<int64_t>(m_training.size());
-    Random random(m_manifest.options.seed, Random::Use::Order, position / count);
-    std::vector<size_t> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    const int64_t wanted = position % count;
-    for (int64_t i = 0; i <= wanted; ++i)
-        std::swap(order[i], order[i + random.below(count - i)]);
-    return order[wanted];
-}
+void Learner::learn(const Batch& share, int64_t step, Work& work) {
+    const int64_t images = std::ssize(share.targets);
+    const int64_t rounds = kernels::parts_of(images, m_images_at_once);
+    const int64_t members = rounds == 1 ? m_crew.size() : 1;
+    const auto edge = [&](int64_t pass) { return images * pass / (rounds * members); };
+    m_gradients.clear();
+    work.loss = m_weights.new_zeros({1});
+    work.norm_updates.assign(rounds * members, {});
 
-Learner::Share Learner::learn_share(int64_t first, int64_t end, double progress) const {
-    const TrainOptions& options = m_manifest.options;
-    Augmentation augmentation{.colour = m_recipe.colour};
-    if (progress < m_recipe.plain_from) {
-        augmentation.mosaic = options.mosaic;
-        augmentation.mixup = options.mixup;
-    }
-    std::vector<cv::Mat> images;
-    Targets targets;
-    for (int64_t position = first; position < end; ++position) {
-        Random random(options.seed, Random::Use::Augmentation, position);
-        Sample sample = augmented(m_training, image_at(position), augmentation, random);
-        for (Object& object : sample.objects)
-            object.box = object.box.scaled(1.0 / options.size, 1.0 / options.size);
-        images.push_back(sample.pixels);
-        targets.push_back(std::move(sample.objects));
-    }
+    for (int64_t round = 0; round < rounds; ++round) {
+        std::vector<Loss> losses(members);
+        m_crew.share(members, [&](size_t member) {
+            const int64_t number = round * members + static_cast<int64_t>(member);
+            const int64_t begin = edge(number);
+            const int64_t end = edge(number + 1);
+            const Tensor pixels = upload(share.pixels.slice(0, begin, end), m_compute.device);
+            Random random(m_lesson.seed, Random::Use::Denoising,
+                          step * m_lesson.batch + begin * m_team.place().ranks +
+                              m_team.place().rank);
+            Pass pass{.training = true, .frozen_norms = m_lesson.recipe.frozen_norms};
+            losses[member] = training_loss(
+                m_network, network_input(pixels, m_compute.type),
+                Targets(share.targets.begin() + begin, share.targets.begin() + end), pass, random);
+            work.norm_updates[number] = std::move(pass.norm_updates);
+        });
 
-    Share share;
-    Random random(options.seed, Random::Use::Denoising, first);
-    const Tensor loss = training_loss(m_network, batch_of(images), targets, share.pass, random) *
-                        (static_cast<double>(end - first) / options.batch);
-    const std::vector<Tensor> parameters = m_optimizer.parameters();
-    share.loss = loss.item<double>();
-    share.gradients = torch::autograd::grad({loss}, parameters, {}, false, false, true);
-    for (size_t i = 0; i < parameters.size(); ++i)
-        if (!share.gradients[i].defined())
-            share.gradients[i] = at::zeros_like(parameters[i]);
-    return share;
-}
-
-std::optional<double> Learner::update(int64_t step, double progress) {
-    const int64_t batch = m_manifest.options.batch;
-    const int members = m_crew.size();
-    std::vector<Share> shares(members);
-    m_crew.run([&](int member) {
-        const int64_t first = step * batch;
-        shares[member] = learn_share(first + batch * member / members,
-                                     first + batch * (member + 1) / members, progress);
-    });
-    Share& total = shares.front();
-    for (int member = 1; member < members; ++member) {
-        total.loss += shares[member].loss;
-        total.gradients = at::_foreach_add(total.gradients, shares[member].gradients);
-    }
-
-    const double rate = m_manifest.options.learningRate * m_recipe.rate(step, progress);
-    if (!std::isfinite(total.loss) || !m_optimizer.step(total.gradients, step, rate, m_crew))
-        return std::nullopt;
-    // Early on, the running statistics are a plain mean, so that short runs do not keep the
-    // initial ones.
-    const double momentum = std::max(norm_momentum, 1.0 / static_cast<double>(step + 1));
-    for (const Share& share : shares)
-        apply_norm_updates(share.pass, momentum);
-    at::_foreach_lerp_(m_averaged_weights, m_weights, 1 - m_recipe.ema_keep(step));
-    return total.loss;
-}
-
-std::optional<std::vector<std::vector<Detection>>>
-Learner::detect_scored(const std::function<bool()>& cancelled) {
-    const std::vector<RunImage>& images = m_manifest.scored();
-    const size_t batch = std::max(1, m_manifest.options.batch / m_crew.size());
-    std::vector<std::vector<Detection>> result(images.size());
-    m_crew.share((images.size() + batch - 1) / batch, [&](size_t number) {
-        if (cancelled())
-            return;
-        std::vector<cv::Mat> pixels;
-        size_t index = number * batch;
-        for (size_t i = index; i < std::min(index + batch, images.size()); ++i)
-            pixels.push_back(m_scored.load(i).pixels);
-        for (std::vector<Detection>& detections : m_average.detect(batch_of(pixels))) {
-            for (Detection& detection : detections)
-                detection.box = detection.box.scaled(images[index].width, images[index].height);
-            result[index++] = std::move(detections);
+        // One round divides by the whole batch's count of boxes. With several, that is not known in
+        // time, so each divides by its own.
+        const Tensor own =
+            at::stack(c10::fmap(losses, [](const Loss& l) { return l.counts; })).sum(0);
+        const auto taken = static_cast<double>(edge((round + 1) * members) - edge(round * members));
+        if (!work.counts.defined()) {
+            const Tensor counts = own * (static_cast<double>(images) / taken);
+            m_team.sum(counts)();
+            work.counts = counts;
         }
-    });
-    if (cancelled())
-        return std::nullopt;
-    return result;
+        const Tensor among = rounds == 1
+                                 ? work.counts
+                                 : own.clamp_min(1) * (static_cast<double>(m_lesson.batch) / taken);
+
+        std::vector<Tensors> gradients(members);
+        m_crew.share(members, [&](size_t member) {
+            gradients[member] =
+                m_gradients.differentiate(losses[member].total(among), round + 1 == rounds);
+        });
+        const at::NoGradGuard no_grad;
+        for (int64_t member = 0; member < members; ++member) {
+            m_gradients.add(gradients[member]);
+            work.loss += losses[member].total(among);
+        }
+    }
+}
+
+void Learner::update(const Batch& share, int64_t step, double progress) {
+    Work work;
+    for (bool done = false; !done;) {
+        try {
+            learn(share, step, work);
+            done = true;
+        } catch (const std::exception& error) {
+            const int64_t tried = std::min(m_images_at_once, std::ssize(share.targets));
+            if (!is_out_of_memory(error) || tried == 1)
+                throw;
+            m_images_at_once = (tried + 1) / 2;
+        }
+    }
+    m_gradients.finish();
+    m_team.sum(work.loss)();
+
+    // Whether the update counts is decided on the device, so that the host need not wait for it.
+    const Recipe& recipe = m_lesson.recipe;
+    const Tensor loss = work.loss[0];
+    const Tensor applied = m_optimizer.step(
+        m_gradients, loss, step, m_lesson.learning_rate * recipe.rate(step, progress), m_crew);
+    for (const std::vector<NormUpdate>& updates : work.norm_updates)
+        update_running_statistics(updates, step, applied);
+    m_averaged_weights.lerp_(m_weights, applied * (1 - recipe.ema_keep(step)));
+    m_losses.push_back(
+        at::where(applied, loss, std::nan("")).to(at::Device(at::kCPU), /*non_blocking=*/true));
+}
+
+void Learner::update_running_statistics(const std::vector<NormUpdate>& updates, int64_t step,
+                                        const Tensor& applied) const {
+    if (updates.empty())
+        return;
+    Tensors running;
+    Tensors found;
+    std::vector<at::Scalar> unbiasing;
+    for (const NormUpdate& update : updates) {
+        const auto samples = static_cast<double>(update.samples);
+        running.insert(running.end(), {update.running_mean, update.running_variance});
+        found.insert(found.end(), {update.moments[0], update.moments[1]});
+        unbiasing.insert(unbiasing.end(), {1.0, samples / std::max(samples - 1, 1.0)});
+    }
+    // Early on they are a plain mean, so that short runs do not keep the initial ones.
+    const double momentum = std::max(norm_momentum, 1.0 / static_cast<double>(step + 1));
+    const Tensor before = at::cat(running);
+    const Tensor after = before.lerp(at::cat(at::_foreach_mul(found, unbiasing)), momentum);
+    at::_foreach_copy_(
+        running,
+        at::where(applied, after, before).split_with_sizes(c10::fmap(running, [](const Tensor& t) {
+            return t.numel();
+        })));
+}
+
+std::vector<double> Learner::take_losses(bool wait) {
+    if (wait)
+        synchronize(m_compute);
+    const bool all = wait || m_compute.device.is_cpu() || m_losses.empty();
+    const auto end = all ? m_losses.end() : m_losses.end() - 1;
+    std::vector<double> losses;
+    std::transform(m_losses.begin(), end, std::back_inserter(losses),
+                   [](const Tensor& loss) { return loss.item<double>(); });
+    m_losses.erase(m_losses.begin(), end);
+    return losses;
 }
 
 } // namespace fvrt

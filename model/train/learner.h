@@ -1,49 +1,63 @@
 #pragma once
 
-#include "model/data/augment.h"
-#include "model/train/checkpoint.h"
+#include "model/data/batch.h"
 #include "model/train/optimizer.h"
+
+#include <filesystem>
 
 namespace fvrt {
 
-/// A network being optimised on a run's images, and the moving average of its weights.
+struct Lesson {
+    ModelCard card;
+    Recipe recipe;
+    double learning_rate = 0; ///< the peak
+    int64_t batch = 0;        ///< images in an update, over all ranks
+    int seed = 0;
+};
+
+/// A network being optimised, and the moving average of its weights.
 class Learner {
 public:
-    Learner(const RunFolder& run, const Manifest& manifest, int threads);
+    /// Starts from the weights in `start`, if that is not empty.
+    Learner(Lesson lesson, Compute compute, Team& team, int threads,
+            const std::filesystem::path& start = {});
 
-    /// Makes update number `step`, counted from 0, and returns its loss. If the loss or a
-    /// gradient is not finite, nothing changes and nothing is returned.
-    std::optional<double> update(int64_t step, double progress);
+    /// Makes update number `step`, counted from 0, from this rank's share of its images. If the
+    /// loss or a gradient is not finite, nothing changes. A share that does not fit into memory is
+    /// split into several passes from then on.
+    void update(const Batch& share, int64_t step, double progress);
 
-    /// The average's detections on Manifest::scored(), in the originals' pixels. Gives up, and
-    /// returns nothing, once `cancelled` says so.
-    std::optional<std::vector<std::vector<Detection>>>
-    detect_scored(const std::function<bool()>& cancelled);
+    /// The losses of the updates since the last call, NaN for each that was skipped. A GPU's latest
+    /// arrives with the next update, unless this is told to `wait`.
+    std::vector<double> take_losses(bool wait);
 
+    /// The most images that memory has allowed in one pass; the batch's size until it runs out.
+    int64_t images_at_once() const { return m_images_at_once; }
+    Crew& crew() { return m_crew; }
+    const Gradients& gradients() const { return m_gradients; }
     const Network& average() const { return m_average; }
     /// All that resuming needs besides the average, sharing its memory.
     NamedTensors training_state() const;
 
 private:
-    struct Share {
-        double loss = 0;
-        std::vector<Tensor> gradients;
-        Pass pass{.training = true};
-    };
+    struct Work;
 
-    Share learn_share(int64_t first, int64_t end, double progress) const;
-    size_t image_at(int64_t position) const;
+    void learn(const Batch& share, int64_t step, Work& work);
+    void update_running_statistics(const std::vector<NormUpdate>& updates, int64_t step,
+                                   const Tensor& applied) const;
 
-    const Manifest& m_manifest;
-    Recipe m_recipe;
+    Lesson m_lesson;
+    Compute m_compute;
+    Team& m_team;
     Crew m_crew;
-    ImageSource m_training;
-    ImageSource m_scored;
+    int64_t m_images_at_once;
     Network m_network;
     Network m_average;
+    Tensor m_weights;
+    Tensor m_averaged_weights;
+    Gradients m_gradients;
     Optimizer m_optimizer;
-    std::vector<Tensor> m_weights;
-    std::vector<Tensor> m_averaged_weights;
+    Tensors m_losses; ///< on the host
 };
 
 } // namespace fvrt

@@ -31,25 +31,21 @@ Tensor orthogonalised(const Tensor& matrix) {
     return tall ? x.t() : x;
 }
 
-Optimizer::Optimizer(const torch::nn::Module& network, const Recipe& recipe) : m_recipe(recipe) {
+Optimizer::Optimizer(const torch::nn::Module& network, const Recipe& recipe)
+    : m_recipe(recipe), m_tasks(2) {
     for (const auto& item : network.named_parameters()) {
-        const Tensor& parameter = item.value();
+        const Tensor parameter = item.value().detach();
         const bool muon = recipe.muon_gain > 0 && is_hidden_matrix(item.key(), parameter);
+        const bool decays = is_weight_matrix(item.key(), parameter);
+        (muon ? m_tasks.emplace_back() : m_tasks[decays ? 0 : 1]).push_back(m_slots.size());
         m_slots.push_back({item.key(), parameter, at::zeros_like(parameter),
                            muon ? Tensor() : at::zeros_like(parameter),
-                           is_weight_matrix(item.key(), parameter) ? recipe.weight_decay : 0});
+                           decays ? recipe.weight_decay : 0});
     }
-    // Largest first, so that the crew finishes together.
-    std::ranges::stable_sort(m_slots, std::greater{},
-                             [](const Slot& slot) { return slot.parameter.numel(); });
-}
-
-std::vector<Tensor> Optimizer::parameters() const {
-    std::vector<Tensor> result;
-    result.reserve(m_slots.size());
-    for (const Slot& slot : m_slots)
-        result.push_back(slot.parameter);
-    return result;
+    std::stable_sort(m_tasks.begin() + 2, m_tasks.end(), [&](const auto& a, const auto& b) {
+        return m_slots[a[0]].parameter.numel() > m_slots[b[0]].parameter.numel();
+    });
+    std::erase(m_tasks, std::vector<size_t>());
 }
 
 NamedTensors Optimizer::state() const {
@@ -62,36 +58,45 @@ NamedTensors Optimizer::state() const {
     return state;
 }
 
-bool Optimizer::step(const std::vector<Tensor>& gradients, int64_t step, double learning_rate,
-                     Crew& crew) {
-    const auto norm = at::stack(at::_foreach_norm(gradients)).norm().item<double>();
-    if (!std::isfinite(norm))
-        return false;
-    const double clip = std::min(1.0, m_recipe.clip_norm / (norm + 1e-6));
-    const Tensor count = at::scalar_tensor(step + 1, at::kFloat);
+// The fused update silently misreads tensors whose strides differ, so all four are dense.
+void Optimizer::adamw(const std::vector<size_t>& slots, const Tensors& gradients,
+                      const Tensor& applied, int64_t step, double rate) const {
+    const auto each = [&](Tensor Slot::*field) {
+        return c10::fmap(slots, [&](size_t i) { return m_slots[i].*field; });
+    };
+    const Tensor count = applied.new_full({}, step + 1, at::kFloat);
+    at::_fused_adamw_(
+        each(&Slot::parameter), c10::fmap(slots, [&](size_t i) { return gradients[i]; }),
+        each(&Slot::momentum), each(&Slot::variance), {}, Tensors(slots.size(), count), rate, beta1,
+        m_recipe.beta2, m_slots[slots[0]].decay, 1e-8, false, false, {},
+        applied.logical_not().to(at::kFloat));
+}
 
-    crew.share(m_slots.size(), [&](size_t i) {
-        const Slot& slot = m_slots[i];
-        const Tensor parameter = slot.parameter.detach();
-        // The fused update silently misreads a gradient whose strides differ from its weight's.
-        const Tensor gradient = at::empty_like(parameter).copy_(gradients[i]).mul_(clip);
-        if (slot.variance.defined()) {
-            at::_fused_adamw_({parameter}, {gradient}, {slot.momentum}, {slot.variance}, {},
-                              {count}, learning_rate, beta1, m_recipe.beta2, slot.decay, 1e-8,
-                              false, false);
-            return;
-        }
-        slot.momentum.lerp_(gradient, 1 - muon_momentum);
-        const Tensor update =
-            orthogonalised(gradient.lerp_(slot.momentum, muon_momentum).flatten(1));
-        const double aspect =
-            static_cast<double>(update.size(0)) / static_cast<double>(update.size(1));
-        const double rate = learning_rate * m_recipe.muon_gain;
-        parameter.flatten(1)
-            .mul_(1 - rate * slot.decay)
-            .add_(update, -rate * std::sqrt(std::max(1.0, aspect)));
+void Optimizer::muon(const Slot& slot, const Tensor& gradient, const Tensor& applied,
+                     double rate) const {
+    slot.momentum.lerp_(gradient, applied * (1 - muon_momentum));
+    const Tensor update = orthogonalised(gradient.lerp(slot.momentum, muon_momentum).flatten(1));
+    const double aspect = static_cast<double>(update.size(0)) / static_cast<double>(update.size(1));
+    const Tensor weights = slot.parameter.flatten(1);
+    weights.addcmul_((weights * slot.decay).add_(update, std::sqrt(std::max(1.0, aspect))),
+                     applied.to(at::kFloat), -rate);
+}
+
+Tensor Optimizer::step(const Gradients& gradients, const Tensor& loss, int64_t step,
+                       double learning_rate, Crew& crew) {
+    const Tensor& whole = gradients.whole();
+    const Tensor norm = whole.dot(whole).sqrt();
+    Tensor applied = (norm + loss).isfinite();
+    whole.mul_((m_recipe.clip_norm * (norm + 1e-6).reciprocal()).clamp_max(1)).nan_to_num_(0, 0, 0);
+    crew.share(m_tasks.size(), [&](size_t task) {
+        const size_t first = m_tasks[task].front();
+        if (m_slots[first].variance.defined())
+            adamw(m_tasks[task], gradients.parts(), applied, step, learning_rate);
+        else
+            muon(m_slots[first], gradients.parts()[first], applied,
+                 learning_rate * m_recipe.muon_gain);
     });
-    return true;
+    return applied;
 }
 
 } // namespace fvrt

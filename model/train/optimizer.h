@@ -2,6 +2,7 @@
 
 #include "model/nn/network.h"
 #include "model/train/crew.h"
+#include "model/train/gradients.h"
 #include "model/train/recipe.h"
 
 namespace fvrt {
@@ -14,14 +15,13 @@ class Optimizer {
 public:
     Optimizer(const torch::nn::Module& network, const Recipe& recipe);
 
-    /// The order in which step() takes gradients.
-    std::vector<Tensor> parameters() const;
     /// The moments, sharing their memory.
     NamedTensors state() const;
 
-    /// Clips the gradients and makes update number `step`, counted from 0.
-    /// Returns false, having changed nothing, if a gradient is not finite.
-    bool step(const std::vector<Tensor>& gradients, int64_t step, double learning_rate, Crew& crew);
+    /// Clips the gradients and makes update number `step`, counted from 0. Returns a boolean scalar
+    /// on the device: false, with nothing changed, if `loss` or a gradient is not finite.
+    Tensor step(const Gradients& gradients, const Tensor& loss, int64_t step, double learning_rate,
+                Crew& crew);
 
 private:
     struct Slot {
@@ -32,8 +32,14 @@ private:
         double decay = 0;
     };
 
+    void adamw(const std::vector<size_t>& slots, const Tensors& gradients, const Tensor& applied,
+               int64_t step, double rate) const;
+    void muon(const Slot& slot, const Tensor& gradient, const Tensor& applied, double rate) const;
+
     Recipe m_recipe;
-    std::vector<Slot> m_slots;
+    std::vector<Slot> m_slots; ///< in the order of the network's parameters
+    /// Slots updated together: AdamW's with and without decay, then each of Muon's, largest first.
+    std::vector<std::vector<size_t>> m_tasks;
 };
 
 } // namespace fvrt

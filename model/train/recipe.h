@@ -17,7 +17,8 @@ struct Recipe {
     double ema_decay = 0.9999;
     double ema_ramp_steps = 2000;
     double colour = 1;
-    double plain_from = 0.95; ///< progress at which mosaic and mixup end
+    double plain_from = 0.95;  ///< progress at which mosaic and mixup end
+    bool frozen_norms = false; ///< BatchNorm keeps the statistics that it starts with
 
     /// The share of the peak learning rate for update number `step`, counted from 0.
     double rate(std::int64_t step, double progress) const;

@@ -2,7 +2,10 @@
 
 #include "dataset/core/metrics.h"
 #include "dataset/core/run_events.h"
+#include "model/data/loader.h"
+#include "model/train/checkpoint.h"
 #include "model/train/learner.h"
+#include "model/train/scoring.h"
 
 #include <chrono>
 
@@ -13,21 +16,101 @@ using Kind = RunEvent::Kind;
 using Clock = std::chrono::steady_clock;
 
 constexpr int most_failures_in_a_row = 20;
+constexpr int most_loading_threads = 16;
 constexpr double seconds_between_reports = 1;
 constexpr double seconds_between_checkpoints = 60;
 constexpr double training_per_scoring = 40; // in time, so that curves cost little
 
-/// Decides when to update, report, score and save.
-class Trainer {
+/// What every rank does: learning from its share of each batch.
+class Rank {
 public:
-    Trainer(const RunFolder& run, const std::function<bool()>& stop_requested)
-        : m_run(run), m_stop_requested(stop_requested), m_manifest(run.readManifest()),
-          m_learner(run, m_manifest, prepare_process(m_manifest.options.threads)) {}
+    Rank(const RunFolder& run, const Compute& compute, Team& team)
+        : m_manifest(run.readManifest()), m_compute(compute), m_team(team),
+          m_recipe(recipe_for(options().model)),
+          m_threads(
+              prepare_process(threads_of_a_rank(options().threads, team.place().local_ranks))),
+          m_training(run.root(), m_manifest.training, options().size),
+          m_loader(m_training, options().seed, share(), compute.device,
+                   compute.device.is_cpu() ? 0 : std::min(m_threads, most_loading_threads)),
+          m_learner({{options().model, m_manifest.classes, options().size, options().queries},
+                     m_recipe,
+                     options().learningRate,
+                     options().batch,
+                     options().seed},
+                    compute, team, m_threads,
+                    team.leads() && std::filesystem::exists(run.startPath()) ? run.startPath()
+                                                                             : "") {}
+
+    void follow() {
+        copy_the_leader();
+        while (const std::optional<Team::Order> order = m_team.receive()) {
+            learn(*order);
+            m_learner.take_losses(false);
+        }
+    }
+
+protected:
+    const TrainOptions& options() const { return m_manifest.options; }
+
+    Loader::Share share() const {
+        const int64_t batch = options().batch;
+        const Place& place = m_team.place();
+        if (batch < place.ranks)
+            throw std::runtime_error(c10::str("A batch of ", batch,
+                                              " images cannot be shared among ", place.ranks,
+                                              " GPUs. Use fewer, or a larger batch."));
+        return {batch, batch * place.rank / place.ranks, batch * (place.rank + 1) / place.ranks};
+    }
+
+    void copy_the_leader() {
+        Tensors state;
+        for (const auto& [name, tensor] : m_learner.training_state())
+            state.push_back(tensor);
+        m_team.copy_from_leader(state);
+    }
+
+    void learn(const Team::Order& order) {
+        Augmentation augmentation{.colour = m_recipe.colour};
+        if (order.progress < m_recipe.plain_from) {
+            augmentation.mosaic = options().mosaic;
+            augmentation.mixup = options().mixup;
+        }
+        m_learner.update(m_loader.take(order.step, augmentation, m_learner.crew()), order.step,
+                         order.progress);
+    }
+
+    Clock::time_point m_began = Clock::now();
+    Manifest m_manifest;
+    const Compute& m_compute;
+    Team& m_team;
+    Recipe m_recipe;
+    int m_threads;
+    ImageSource m_training;
+    Loader m_loader;
+    Learner m_learner;
+};
+
+/// The leading rank, which decides when to update, report, score and save.
+class Trainer : Rank {
+public:
+    Trainer(const RunFolder& run, const Compute& compute, Team& team,
+            const std::function<bool()>& stop_requested)
+        : Rank(run, compute, team), m_run(run), m_stop_requested(stop_requested),
+          m_scored(run.root(), m_manifest.scored(), options().size) {}
 
     void run() {
         if (std::filesystem::exists(m_run.checkpointPath()))
             resume();
-        log(event(Kind::Started));
+        else if (!m_team.alone())
+            save_checkpoint();
+        copy_the_leader();
+        RunEvent started = event(Kind::Started);
+        started.message =
+            (m_team.alone() ? "" : c10::str(m_team.place().ranks, " × ")) + m_compute.name;
+        started.host = hostName();
+        log(started);
+        if (!m_compute.notice.empty())
+            notice(m_compute.notice);
         warn_about_crowded_images();
         double saved_at = seconds();
         double scored_at = seconds();
@@ -37,7 +120,7 @@ public:
             update();
             const double updated = seconds();
             if (!timed)
-                m_scoring_seconds = guess_scoring_seconds(updated - before);
+                m_scoring_seconds = guess_scoring_seconds(updated - before) * m_team.place().ranks;
             const double pause =
                 std::max(5.0, (timed ? training_per_scoring : 5) * m_scoring_seconds);
             if (updated - scored_at >= pause && progress() < 1) {
@@ -51,6 +134,8 @@ public:
             }
         }
         const bool complete = progress() >= 1;
+        m_team.give(std::nullopt);
+        take_losses(true);
         report_loss();
         const bool scored = score_and_save();
         log(event(complete && scored ? Kind::Finished : Kind::Stopped));
@@ -62,15 +147,14 @@ private:
     }
 
     double epoch() const {
-        return static_cast<double>(m_step * m_manifest.options.batch) /
+        return static_cast<double>(m_step * options().batch) /
                static_cast<double>(m_manifest.training.size());
     }
 
     /// Whichever limit is nearer decides. A time budget leaves room for the last scoring.
     double progress() const {
-        const TrainOptions& options = m_manifest.options;
-        const double budget = options.minutes * 60;
-        const double by_steps = options.epochs > 0 ? epoch() / options.epochs : 0;
+        const double budget = options().minutes * 60;
+        const double by_steps = options().epochs > 0 ? epoch() / options().epochs : 0;
         const double by_time = budget > 0 && m_step > 0
                                    ? seconds() / std::max(budget - m_scoring_seconds, budget / 2)
                                    : 0;
@@ -79,7 +163,7 @@ private:
 
     /// Predicting an image takes about a third of the time of learning from it.
     double guess_scoring_seconds(double update_seconds) const {
-        return update_seconds / 3 / m_manifest.options.batch *
+        return update_seconds / 3 / options().batch *
                static_cast<double>(m_manifest.scored().size());
     }
 
@@ -93,7 +177,7 @@ private:
     }
 
     void warn_about_crowded_images() const {
-        const auto queries = static_cast<size_t>(m_manifest.options.queries);
+        const auto queries = static_cast<size_t>(options().queries);
         const auto crowded = std::ranges::count_if(
             m_manifest.training, [&](const RunImage& i) { return i.objects.size() > queries; });
         if (crowded > 0)
@@ -102,19 +186,32 @@ private:
     }
 
     void update() {
-        const std::optional<double> loss = m_learner.update(m_step++, progress());
-        if (!loss) {
+        const Team::Order order{m_step, progress()};
+        const int64_t at_once = m_learner.images_at_once();
+        m_team.give(order);
+        learn(order);
+        ++m_step;
+        if (m_learner.images_at_once() < at_once)
+            notice(c10::str("To fit into memory, each batch is taken in parts. Images in a part: ",
+                            m_learner.images_at_once(), '.'));
+        take_losses(false);
+        // Long runs report less often, which keeps their curves to a few thousand points.
+        if (seconds() - m_reported_at >= std::max(seconds_between_reports, seconds() / 1000))
+            report_loss();
+    }
+
+    void take_losses(bool wait) {
+        for (const double loss : m_learner.take_losses(wait)) {
+            if (std::isfinite(loss)) {
+                m_failures = 0;
+                m_losses.push_back(loss);
+                continue;
+            }
             notice("An update was skipped because its loss or gradient was not finite.");
             if (++m_failures >= most_failures_in_a_row)
                 throw std::runtime_error("Training diverged: 20 updates in a row were not finite. "
                                          "Start again with a lower learning rate.");
-            return;
         }
-        m_failures = 0;
-        m_losses.push_back(*loss);
-        // Long runs report less often, which keeps their curves to a few thousand points.
-        if (seconds() - m_reported_at >= std::max(seconds_between_reports, seconds() / 1000))
-            report_loss();
     }
 
     void report_loss() {
@@ -133,8 +230,12 @@ private:
     bool score_and_save() {
         save_checkpoint();
         const double deadline = seconds() + 10;
+        Detector detector(m_learner.average(), m_compute, false);
+        const int64_t batch =
+            std::min(share().end, m_learner.images_at_once()) / m_learner.crew().size();
         const auto detections =
-            m_learner.detect_scored([&] { return seconds() > deadline && m_stop_requested(); });
+            detect_all(detector, m_scored, std::max<int64_t>(batch, 1), m_learner.crew(),
+                       [&] { return seconds() > deadline && m_stop_requested(); });
         if (!detections)
             return false;
         std::vector<ScoredImage> images;
@@ -170,11 +271,9 @@ private:
         m_earlier_seconds = std::stod(file.metadata.at("milliseconds")) / 1000;
     }
 
-    Clock::time_point m_began = Clock::now();
     const RunFolder& m_run;
     const std::function<bool()>& m_stop_requested;
-    Manifest m_manifest;
-    Learner m_learner;
+    ImageSource m_scored;
     int64_t m_step = 0;
     int m_failures = 0;
     double m_earlier_seconds = 0;
@@ -185,8 +284,12 @@ private:
 
 } // namespace
 
-void train(const RunFolder& run, const std::function<bool()>& stop_requested) {
-    Trainer(run, stop_requested).run();
+void train(const RunFolder& run, const Compute& compute, Team& team,
+           const std::function<bool()>& stop_requested) {
+    if (team.leads())
+        Trainer(run, compute, team, stop_requested).run();
+    else
+        Rank(run, compute, team).follow();
 }
 
 } // namespace fvrt

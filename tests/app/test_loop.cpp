@@ -29,15 +29,6 @@ void startTraining(Driver& app, int epochs) {
     app.click("start");
 }
 
-/// The worker that was given this run folder.
-pid_t workerOf(const QString& runFolder) {
-    for (const QString& process : QDir("/proc").entryList({"[0-9]*"}))
-        if (QFile words("/proc/" + process + "/cmdline");
-            words.open(QIODevice::ReadOnly) && words.readAll().endsWith(runFolder.toUtf8() + '\0'))
-            return process.toInt();
-    throw Error("No worker has " + runFolder);
-}
-
 } // namespace
 
 class TestLoop : public QObject {
@@ -146,7 +137,7 @@ private Q_SLOTS:
         QTRY_VERIFY_WITH_TIMEOUT(pointsIn(app, "lossPlot") >= 1, 2 * minutes);
         app.click("annotate");
         app.draw({20, 20, 90, 90}, "plum");
-        ::kill(workerOf(run), SIGKILL);
+        ::kill(workersOf(run).at(0), SIGKILL);
         QTRY_VERIFY(!app.window().findChild<Banner*>("failure")->text().isEmpty());
         QVERIFY(app.find<Banner>("failure")->text().contains("killed"));
         QCOMPARE(folder.read("scene-5.txt").count('\n'), 1);

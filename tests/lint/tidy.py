@@ -65,6 +65,9 @@ def main() -> int:
         Path(entry["file"]): clang_flags(entry["command"])
         for entry in entries
         if not Path(entry["file"]).is_relative_to(ROOT / "build")
+        # Kernels are linted through their plain host build.
+        and "-x cu " not in entry["command"]
+        and "-fsanitize" not in entry["command"]
     }
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda source: check(source, sources[source], setup), sources))

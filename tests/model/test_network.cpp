@@ -1,3 +1,4 @@
+#include "model/detector.h"
 #include "model/loss/loss.h"
 #include "model/train/checkpoint.h"
 #include "model/train/optimizer.h"
@@ -93,16 +94,16 @@ private Q_SLOTS:
     void everyParameterGetsAFiniteGradient() {
         for (const char* model : {"fvrt-detr-n", "fvrt-detr-t"}) {
             const Network network(cardOf(model));
-            for (const Tensor& parameter :
-                 network.parameters()) // heads that start at zero block the flow
-                parameter.detach().add_(at::randn_like(parameter), 0.01);
+            shake(network); // heads that start at zero block the flow
             Pass pass{.training = true};
             Random random(0, Random::Use::Denoising, 0);
             const Tensor loss =
-                training_loss(network, at::rand({3, 64, 96, 3}), someTargets(), pass, random);
+                training_loss(network, at::rand({3, 64, 96, 3}), someTargets(), pass, random)
+                    .total();
             for (const Tensor& gradient : gradients(loss, network.parameters(), at::ones({})))
                 QVERIFY(gradient.isfinite().all().item<bool>() && gradient.any().item<bool>());
             QVERIFY(training_loss(network, at::rand({2, 64, 64, 3}), {{}, {}}, pass, random)
+                        .total()
                         .item<double>() > 0);
         }
     }
@@ -110,7 +111,7 @@ private Q_SLOTS:
     void denoisingQueriesAreHiddenFromTheOthers() {
         const Network network(cardOf("fvrt-detr-t"));
         Random random(0, Random::Use::Denoising, 0);
-        DenoisingQueries noisy = make_denoising(someTargets(), 3, random).value();
+        DenoisingQueries noisy = make_denoising(someTargets(), 3, random, at::kCPU).value();
         QCOMPARE(noisy.groups, 50);
         QCOMPARE(noisy.labels.size(1), 200);
         const Tensor images = at::rand({3, 64, 64, 3});
@@ -158,12 +159,19 @@ private Q_SLOTS:
         const Linear layer(6, 5);
         Optimizer optimizer(layer, {.weight_decay = 0.5});
         Crew crew(1, 1);
-        const Tensor weight = optimizer.parameters()[0];
+        Team team;
+        Gradients sums(layer.parameters(), team);
+        const auto step = [&](const Tensors& values) {
+            sums.clear();
+            sums.add(values);
+            return optimizer.step(sums, at::ones({}), 0, 0.1, crew).item<bool>();
+        };
+        const Tensor& weight = layer.weight();
         const Tensor before = weight.detach().clone();
         const Tensor gradient = at::randn({6, 5}).t(); // strided, which the fused update misreads
-        QVERIFY(!optimizer.step({gradient, at::full({5}, std::nan(""))}, 0, 0.1, crew));
+        QVERIFY(!step({gradient, at::full({5}, std::nan(""))}));
         QVERIFY(weight.equal(before));
-        QVERIFY(optimizer.step({gradient, at::ones({5})}, 0, 0.1, crew));
+        QVERIFY(step({gradient, at::ones({5})}));
         VERIFY_CLOSE(weight, before * 0.95 - 0.1 * gradient.sign(), 1e-3);
     }
 
@@ -178,8 +186,9 @@ private Q_SLOTS:
         const std::filesystem::path path = toPath(sandbox.path("m.safetensors"));
         const Network saved(cardOf("fvrt-detr-n"));
         write_safetensors(path, model_file(saved));
-        const Tensor images = at::rand({1, 64, 64, 3});
-        QVERIFY(load_model(path)->detect(images) == saved.detect(images));
+        const Tensor pixels = at::randint(256, {1, 64, 64, 3}, at::kByte);
+        QVERIFY(Detector(*load_model(path), {}, false).detect(pixels) ==
+                Detector(saved, {}, false).detect(pixels));
 
         Network next({"fvrt-detr-n", {"kiwi", "apple"}, 64, 20});
         start_from(path, next);

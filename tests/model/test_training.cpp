@@ -1,7 +1,8 @@
 #include "dataset/core/run_events.h"
 #include "dataset/jobs/runs.h"
-#include "model/data/batch.h"
-#include "model/loss/loss.h"
+#include "model/data/augment.h"
+#include "model/detector.h"
+#include "model/train/checkpoint.h"
 #include "model/train/learner.h"
 #include "model/train/trainer.h"
 #include "tests/model/tensors.h"
@@ -23,10 +24,20 @@ RunFolder prepare(const Sandbox& folder, const TrainOptions& options) {
 
 RunFollower trainFor(const RunFolder& run, int mostSteps = std::numeric_limits<int>::max()) {
     int steps = 0;
-    train(run, [&] { return steps++ >= mostSteps; });
+    Team team;
+    train(run, {}, team, [&] { return steps++ >= mostSteps; });
     RunFollower log(run);
     log.refresh();
     return log;
+}
+
+Lesson lessonFor(const std::string& model, int64_t batch) {
+    return {{model, {"apple"}, 64, 20}, recipe_for(model), 1e-3, batch};
+}
+
+Batch noise(int64_t images) {
+    return {at::randint(256, {images, 64, 64, 3}, at::kByte),
+            Targets(images, {{0, {0.2, 0.2, 0.6, 0.7}}})};
 }
 
 bool addFourPhotographs(const Sandbox& folder) {
@@ -72,29 +83,27 @@ private Q_SLOTS:
     }
 
     void theLargerSizesTrain() {
-        const Sandbox folder;
-        folder.addScenes(1);
         for (const char* model : {"fvrt-detr-b", "fvrt-detr-l"}) {
-            const RunFolder run = prepare(folder, {.model = model, .size = 64, .queries = 20});
-            const Manifest manifest = run.readManifest();
-            QVERIFY(Learner(run, manifest, 2).update(0, 0).value_or(0) > 0);
+            Team team;
+            Learner learner(lessonFor(model, 1), {}, team, 2);
+            learner.update(noise(1), 0, 0);
+            QCOMPARE_GT(learner.take_losses(true).at(0), 0);
         }
     }
 
     void aStepThatIsNotFiniteChangesNothing() {
-        const Sandbox folder;
-        folder.addScenes(4);
-        const RunFolder run = prepare(folder, {.size = 64, .batch = 2});
-        const Manifest manifest = run.readManifest();
-        Learner learner(run, manifest, 1);
-        QVERIFY(learner.update(0, 0));
+        Team team;
+        Learner learner(lessonFor("fvrt-detr-n", 2), {}, team, 1);
+        learner.update(noise(2), 0, 0);
+        QCOMPARE_GT(learner.take_losses(true).at(0), 0);
         NamedTensors state = learner.training_state();
         state.at("raw/backbone.stem.conv2.weight").fill_(3e38);
         state.merge(state_of(learner.average()));
         NamedTensors before;
         for (const auto& [name, tensor] : state)
             before[name] = tensor.clone();
-        QVERIFY(!learner.update(1, 0));
+        learner.update(noise(2), 1, 0);
+        QVERIFY(std::isnan(learner.take_losses(true).at(0)));
         for (const auto& [name, tensor] : state)
             QVERIFY2(tensor.equal(before.at(name)), name.c_str());
     }
@@ -160,27 +169,18 @@ private Q_SLOTS:
             for (Object& object : targets.emplace_back(sample.objects))
                 object.box = object.box.scaled(1.0 / 64, 1.0 / 64);
         }
-        const Tensor images = batch_of(pixels);
+        const Batch batch{pixels_of(pixels), targets};
 
-        at::manual_seed(0);
-        const Network network({"fvrt-detr-t", manifest.classes, 64, 30});
-        const Recipe recipe = recipe_for("fvrt-detr-t");
-        Optimizer optimizer(network, recipe);
-        Crew crew(1, 2);
+        Recipe recipe = recipe_for("fvrt-detr-t");
+        recipe.ema_decay = 0;
+        Team team;
+        Learner learner({{"fvrt-detr-t", manifest.classes, 64, 30}, recipe, 5e-4, 4}, {}, team, 2);
         constexpr int steps = 200;
-        for (int step = 0; step < steps; ++step) {
-            Pass pass{.training = true};
-            Random random(0, Random::Use::Denoising, step);
-            const Tensor loss = training_loss(network, images, targets, pass, random);
-            QVERIFY(optimizer.step(gradients(loss, optimizer.parameters(), at::ones({})), step,
-                                   5e-4 * recipe.rate(step, 1.0 * step / steps), crew));
-            for (const NormUpdate& update : pass.norm_updates) {
-                update.running_mean.copy_(update.moments[0]);
-                update.running_variance.copy_(update.moments[1]);
-            }
-        }
+        for (int step = 0; step < steps; ++step)
+            learner.update(batch, step, 1.0 * step / steps);
         std::vector<ScoredImage> scored;
-        for (const std::vector<Detection>& detections : network.detect(images))
+        for (const std::vector<Detection>& detections :
+             Detector(learner.average(), {}, false).detect(batch.pixels))
             scored.push_back({truthsOf(targets[scored.size()]), detections});
         const double map50 = evaluate(scored, 15).averagePrecision(Scale::All, iou50).value();
         qInfo("mAP50 of T on the four photographs: %.3f", map50);

@@ -103,6 +103,25 @@ Outcome runFvrt(const QStringList& arguments) {
             QString::fromUtf8(process.readAllStandardError())};
 }
 
+void simulateGpus(bool simulated) {
+    static const QByteArray before = qgetenv("LD_LIBRARY_PATH");
+    const QByteArray folder =
+        QFile::encodeName(QCoreApplication::applicationDirPath() + "/../simulated_gpu");
+    qputenv("LD_LIBRARY_PATH", !simulated         ? before
+                               : before.isEmpty() ? folder
+                                                  : folder + ':' + before);
+}
+
+QList<int> workersOf(const QString& runFolder) {
+    QList<int> found;
+    for (const QString& process : QDir("/proc").entryList({"[0-9]*"}))
+        if (QFile words("/proc/" + process + "/cmdline");
+            words.open(QIODevice::ReadOnly) && words.readAll().endsWith(runFolder.toUtf8() + '\0'))
+            found.append(process.toInt());
+    std::sort(found.begin(), found.end());
+    return found;
+}
+
 QString failureOf(const std::function<void()>& work) {
     try {
         work();

@@ -48,6 +48,12 @@ struct Outcome {
 /// Runs the built `fvrt` without a display.
 Outcome runFvrt(const QStringList& arguments);
 
+/// Makes the workers that this process starts see the five simulated GPUs, or only the machine's
+/// own.
+void simulateGpus(bool simulated);
+/// The processes that were given this run folder, oldest first.
+QList<int> workersOf(const QString& runFolder);
+
 /// The message of what `work` throws, or empty.
 QString failureOf(const std::function<void()>& work);
 

@@ -50,6 +50,8 @@ void Suggester::work(const QString& weightsFile, const std::vector<int>& images,
     if (!m_predictor || m_loaded != version) {
         m_predictor = std::make_unique<Predictor>(weightsFile);
         m_loaded = version;
+        if (const QString notice = m_predictor->notice(); !notice.isEmpty())
+            QMetaObject::invokeMethod(this, [this, notice] { Q_EMIT m_session.failed(notice); });
     }
     const QString model = Runs::modelTitle(weightsFile);
     const auto total = static_cast<int>(images.size());

@@ -26,6 +26,13 @@ QLabel* captionLabel(const QString& text) {
 } // namespace
 
 QWidget* OptionsForm::makeField(const OptionSpec& spec, std::string TrainOptions::*field) {
+    if (field == &TrainOptions::device) {
+        connect(m_device, &DeviceBox::chosen, this, [this](const QString& device) {
+            m_options.device = device.toStdString();
+            Q_EMIT changed();
+        });
+        return m_device;
+    }
     auto* box = new QComboBox;
     for (const std::string& choice : spec.choices)
         box->addItem(QString::fromStdString(choice));

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "dataset/core/train_options.h"
-
-#include <QWidget>
+#include "ui/train/device_box.h"
 
 class QFormLayout;
 
@@ -15,6 +14,7 @@ public:
     explicit OptionsForm(const TrainOptions& initial);
 
     const TrainOptions& options() const { return m_options; }
+    const DeviceBox& device() const { return *m_device; }
     /// Adds a field of the caller's below the everyday options.
     void addField(const QString& caption, QWidget* field);
 
@@ -28,6 +28,7 @@ private:
 
     TrainOptions m_options;
     QFormLayout* m_everyday;
+    DeviceBox* m_device = new DeviceBox;
 };
 
 } // namespace fvrt

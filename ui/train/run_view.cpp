@@ -39,20 +39,21 @@ RunView::RunView(Session& session)
     curves->setContentsMargins(0, 10, 0, 0);
     m_tabs->addTab(wrapped(curves), tr("Progress"));
     m_tabs->addTab(m_evaluation, tr("Evaluation"));
+    m_tabs->addTab(m_server, tr("On a server"));
     QVBoxLayout* whole = column({row({m_title, Stretch(), m_state, m_stop, m_resume, m_suggest}),
                                  m_settings, m_progress, m_notice, m_tabs},
                                 16);
     whole->setStretch(4, 1);
     setLayout(whole);
 
-    const auto controlling = [this](void (Worker::*control)()) {
+    const auto controlling = [this](auto control) {
         return [this, control] {
-            m_session.attempt([&] { (m_worker->*control)(); });
+            m_session.attempt(control);
             Q_EMIT workerTouched();
         };
     };
-    connect(m_stop, &QPushButton::clicked, this, controlling(&Worker::stop));
-    connect(m_resume, &QPushButton::clicked, this, controlling(&Worker::start));
+    connect(m_stop, &QPushButton::clicked, this, controlling([this] { m_worker->stop(); }));
+    connect(m_resume, &QPushButton::clicked, this, controlling([this] { m_worker->start(); }));
     connect(m_suggest, &QPushButton::clicked, this,
             [this] { Q_EMIT suggestionsRequested(folder()); });
     connect(&m_scoring, &QFutureWatcherBase::finished, this, [this] {
@@ -70,17 +71,21 @@ void RunView::setWorker(Worker& worker) {
     m_title->setText(QFileInfo(folder()).fileName());
     m_title->setToolTip(plainTip(folder()));
     m_unreadable.clear();
-    m_settings->clear();
+    m_description.clear();
     try {
-        m_settings->setText(Runs::describe(worker.log().folder().readManifest()));
+        const Manifest manifest = worker.log().folder().readManifest();
+        m_description = Runs::describe(manifest);
+        m_server->setRun(folder(), manifest.options.batch);
     } catch (const std::exception& error) {
         m_unreadable = messageOf(error);
     }
     m_scoring.setFuture({});
     m_scoredAt = {};
     m_evaluation->setScores({});
-    m_tabs->setCurrentIndex(worker.state() == RunState::Finished ? 1 : 0);
     follow();
+    m_tabs->setCurrentIndex(worker.state() == RunState::Finished   ? 1
+                            : worker.state() == RunState::Prepared ? 2
+                                                                   : 0);
 }
 
 void RunView::follow() {
@@ -88,13 +93,21 @@ void RunView::follow() {
         return;
     const RunFollower& log = m_worker->log();
     const RunState state = m_worker->state();
+    const QString device = QString::fromStdString(log.started().message);
+    m_settings->setText(device.isEmpty() ? m_description
+                                         : m_description + ' ' + tr("Device: %1.").arg(device));
+    const bool movable =
+        state != RunState::Running && state != RunState::Finished && m_unreadable.isEmpty();
+    if (!movable && m_tabs->currentWidget() == m_server)
+        m_tabs->setCurrentIndex(state == RunState::Finished ? 1 : 0);
+    m_tabs->setTabVisible(m_tabs->indexOf(m_server), movable);
     m_state->setText(m_worker->summary() + "  ");
     m_progress->setValue(qRound(log.latest().progress * 1000));
     m_progress->setVisible(state != RunState::Finished);
     m_stop->setVisible(state == RunState::Running);
     m_stop->setEnabled(!m_worker->stopping());
     m_resume->setVisible(state != RunState::Running && state != RunState::Finished);
-    m_resume->setText(state == RunState::Prepared ? tr("Start") : tr("Resume"));
+    m_resume->setText(state == RunState::Prepared ? tr("Start here") : tr("Resume"));
     m_suggest->setEnabled(std::filesystem::exists(log.folder().modelPath()));
 
     QStringList notices = QStringList{m_unreadable, m_worker->reason()} + toQt(log.notices());

@@ -3,6 +3,7 @@
 #include "dataset/jobs/worker.h"
 #include "ui/editor/session.h"
 #include "ui/train/evaluation_view.h"
+#include "ui/train/server_view.h"
 
 #include <QFutureWatcher>
 
@@ -35,6 +36,7 @@ private:
 
     Session& m_session;
     Worker* m_worker = nullptr;
+    QString m_description;
     QString m_unreadable; ///< why the run's manifest cannot be read, if so
     QLabel* m_title;
     QLabel* m_settings;
@@ -48,6 +50,7 @@ private:
     Plot* m_lossPlot;
     Plot* m_scorePlot;
     EvaluationView* m_evaluation;
+    ServerView* m_server = new ServerView;
     QFutureWatcher<std::optional<RunScores>> m_scoring;
     QDateTime m_scoredAt;
 };

@@ -17,6 +17,7 @@ TrainPage::TrainPage(Session& session)
                                                                     : TrainOptions())),
       m_startFrom(named(new QComboBox, "startFrom", tr("Start from"))), m_data(paragraph()),
       m_start(button("start", tr("Start training"), "primary")),
+      m_prepare(button("prepare", tr("Prepare for a server"))),
       m_runs(named(new QListWidget, "runs", tr("Runs"))), m_view(new RunView(session)),
       m_views(new QStackedWidget) {
     QLabel* empty = paragraph(tr("No model has been trained yet.\nPress Start training. You can go "
@@ -28,7 +29,8 @@ TrainPage::TrainPage(Session& session)
     whole->setSpacing(0);
     setLayout(whole);
 
-    connect(m_start, &QPushButton::clicked, this, &TrainPage::start);
+    connect(m_start, &QPushButton::clicked, this, [this] { start(Where::Here); });
+    connect(m_prepare, &QPushButton::clicked, this, [this] { start(Where::Server); });
     connect(m_form, &OptionsForm::changed, this, &TrainPage::describeData);
     connect(&session, &Session::contentChanged, this, &TrainPage::describeData);
     connect(m_view, &RunView::workerTouched, this, &TrainPage::showStates);
@@ -51,9 +53,11 @@ QWidget* TrainPage::makeSidePanel() {
     m_runs->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_runs->setMinimumHeight(110);
     QVBoxLayout* layout = column({label(tr("New run"), "heading"), m_form, m_data, m_start,
-                                  label(tr("Runs"), "heading"), m_runs},
+                                  m_prepare, label(tr("Runs"), "heading"), m_runs},
                                  14);
-    layout->insertSpacing(4, 10);
+    layout->insertSpacing(5, 10);
+    m_prepare->setToolTip(
+        tr("Write the run without starting it, and show the commands that train it over ssh"));
     auto* scroller = new QScrollArea;
     scroller->setWidgetResizable(true);
     scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -81,17 +85,25 @@ void TrainPage::describeData() {
     else if (statistics.count(Subset::Val) == 0)
         text += ' ' + tr("A fifth will be set aside for validation.");
     if (m_form->options().model != modelNames().front())
-        text += ' ' + tr("This size needs thousands of images and days on a CPU.");
+        text += ' ' + (m_form->device().usesGpu()
+                           ? tr("This size needs thousands of images.")
+                           : tr("This size needs thousands of images and days on a CPU."));
+    if (!m_form->device().fault().isEmpty())
+        text += ' ' + m_form->device().fault();
     m_data->setText(text);
     m_start->setEnabled(ready > 0);
+    m_prepare->setEnabled(ready > 0);
 }
 
-void TrainPage::start() {
+void TrainPage::start(Where where) {
     m_session.attempt([&] {
         Project& project = m_session.project();
         const QString earlier = m_startFrom->currentData().toString();
+        TrainOptions options = m_form->options();
+        if (where == Where::Server)
+            options.device = "cuda";
         const RunPlan plan =
-            Runs::plan(project, m_form->options(), {},
+            Runs::plan(project, options, {},
                        earlier.isEmpty() ? earlier : Runs::weightsFile(project, earlier));
         std::optional<std::vector<Problem>> skipped;
         runWithProgress(this, tr("Preparing the images…"),
@@ -102,7 +114,8 @@ void TrainPage::start() {
             project.reportUnreadable(project.indexOf(problem.file), problem.message);
         findRuns();
         m_runs->setCurrentRow(static_cast<int>(m_folders.indexOf(plan.folder)));
-        m_workers.at(plan.folder).start();
+        if (where == Where::Here)
+            m_workers.at(plan.folder).start();
         showStates();
     });
 }

@@ -27,7 +27,8 @@ protected:
 private:
     QWidget* makeSidePanel();
     void describeData();
-    void start();
+    enum class Where { Here, Server };
+    void start(Where where);
     void findRuns();
     void poll();
     void showStates();
@@ -37,6 +38,7 @@ private:
     QComboBox* m_startFrom;
     QLabel* m_data;
     QPushButton* m_start;
+    QPushButton* m_prepare;
     QListWidget* m_runs;
     RunView* m_view;
     QStackedWidget* m_views;

@@ -1,0 +1,152 @@
+#include "model/bench.h"
+
+#include "dataset/core/run_folder.h"
+#include "model/detector.h"
+#include "model/device/gpu.h"
+#include "model/ops/ops.h"
+#include "model/profile.h"
+#include "model/train/learner.h"
+
+#include <sys/resource.h>
+
+namespace fvrt {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int boxes_per_image = 8;
+
+TrainOptions train_options(const BenchOptions& options) {
+    const TrainOptions resolved =
+        resolveOptions({.model = options.model, .size = options.size}, {});
+    checkOptions(resolved);
+    return resolved;
+}
+
+ModelCard card_of(const BenchOptions& options) {
+    return {options.model, std::vector<std::string>(options.classes), options.size,
+            train_options(options).queries};
+}
+
+/// The median of at least five calls and two seconds, after two calls to warm up.
+double median_milliseconds(const std::function<void()>& work) {
+    work();
+    work();
+    std::vector<double> times;
+    for (double total = 0; times.size() < 5 || total < 2000; total += times.back()) {
+        const Clock::time_point start = Clock::now();
+        work();
+        times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    }
+    std::ranges::sort(times);
+    return times[times.size() / 2];
+}
+
+Batch random_batch(const BenchOptions& options) {
+    Batch batch{at::randint(256, {options.batch, options.size, options.size, 3}, at::kByte),
+                Targets(options.batch)};
+    for (std::vector<Object>& objects : batch.targets)
+        for (const Box& box : boxes_of(at::rand({boxes_per_image, 4}) * 0.4 +
+                                       at::tensor({0.3F, 0.3F, 0.05F, 0.05F})))
+            objects.push_back({static_cast<int>(objects.size()) % options.classes, box});
+    return batch;
+}
+
+int64_t peak_bytes(const Compute& compute) {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return compute.device.is_cpu() ? usage.ru_maxrss * 1024 : gpu().peak_bytes();
+}
+
+Json timings(const Compute& compute, const std::function<void()>& timed,
+             const std::function<void()>& profiled) {
+    const double latency = median_milliseconds(timed);
+    const int64_t peak = peak_bytes(compute);
+    profiled();
+    Json operators = Json::array();
+    for (const OperatorTime& entry : profile(compute, profiled))
+        operators.push_back(
+            {{"name", entry.name}, {"calls", entry.calls}, {"ms", entry.milliseconds}});
+    return {{"latency_ms", latency}, {"peak_bytes", peak}, {"operators", operators}};
+}
+
+Json bench_training(const BenchOptions& options, const Compute& compute, int threads) {
+    Team team;
+    Learner learner({card_of(options), recipe_for(options.model),
+                     train_options(options).learningRate, options.batch},
+                    compute, team, threads);
+    Batch batch = random_batch(options);
+    if (!compute.device.is_cpu())
+        batch.pixels = batch.pixels.pin_memory();
+    int64_t step = 0;
+    const auto update = [&] { learner.update(batch, step++, 0); };
+    Json result = timings(compute, update, update);
+    result["images_at_once"] = learner.images_at_once();
+    return result;
+}
+
+Json bench_inference(const BenchOptions& options, const Compute& compute) {
+    const Network network(card_of(options));
+    move_into_one_tensor(network, compute.device);
+    const Tensor pixels = random_batch(options).pixels.to(compute.device);
+    Detector replaying(network, compute, true);
+    Detector stepping(network, compute, false);
+    Detector& profiled = compute.device.is_cpu() ? replaying : stepping;
+    return timings(
+        compute, [&] { replaying.detect(pixels); }, [&] { profiled.detect(pixels); });
+}
+
+} // namespace
+
+Json model_cost(const BenchOptions& options) {
+    prepare_process(0);
+    const Network network(card_of(options));
+    int64_t parameters = 0;
+    for (const Tensor& parameter : network.parameters())
+        parameters += parameter.numel();
+    const at::NoGradGuard no_grad;
+    Pass pass;
+    network.forward(at::zeros({1, options.size, options.size, 3}), pass);
+    return {{"parameters", parameters},
+            {"gflops", 2e-9 * static_cast<double>(pass.multiply_adds)},
+            {"size", options.size}};
+}
+
+Json bench_model(const BenchOptions& options) {
+    const int threads = prepare_process(0);
+    const Compute compute = open_device(options.device, options.precision);
+    at::manual_seed(0);
+    Json result = options.train ? bench_training(options, compute, threads)
+                                : bench_inference(options, compute);
+    result.update({{"fps", 1000 * options.batch / result["latency_ms"].get<double>()},
+                   {"batch", options.batch},
+                   {"device", compute.name},
+                   {"notice", compute.notice}});
+    result.update(model_cost(options));
+    return result;
+}
+
+Json bench_scan(const BenchOptions& options) {
+    constexpr int64_t channels = 32;
+    constexpr int repeats = 10;
+    prepare_process(0);
+    const Compute compute = open_device(options.device, options.precision);
+    const at::NoGradGuard no_grad;
+    const int64_t side = options.size / 2;
+    const auto random = [&](at::IntArrayRef shape) { return at::rand(shape).to(compute.device); };
+    const Tensor u = random({options.batch, side, side, channels}).to(compute.type);
+    const Tensor projected = random({options.batch, side, side, 4, 33}).to(compute.type);
+    const Tensors w{random({4, 1, channels}), random({4, channels}) - 4, -random({4, 16, channels}),
+                    random({channels})};
+    const double latency = median_milliseconds([&] {
+        for (int i = 0; i < repeats; ++i)
+            ops::selective_scan(u, projected, w[0], w[1], w[2], w[3]);
+        synchronize(compute);
+    });
+    return {{"latency_ms", latency / repeats},
+            {"updates", u.numel() * kernels::scan_directions * kernels::scan_states},
+            {"bytes", u.nbytes() + projected.nbytes() + u.numel() * sizeof(float)},
+            {"device", compute.name}};
+}
+
+} // namespace fvrt

@@ -1,0 +1,75 @@
+#include "model/data/loader.h"
+
+namespace fvrt {
+namespace {
+
+constexpr size_t batches_ahead = 4;
+
+} // namespace
+
+Loader::Loader(const ImageSource& source, int seed, Share share, at::Device device, int threads)
+    : m_source(source), m_seed(seed), m_share(share), m_device(device), m_pool(threads) {}
+
+Loader::~Loader() {
+    m_pool.waitWorkComplete();
+}
+
+/// Training reads one endless sequence of shuffled epochs.
+size_t Loader::image_at(int64_t position) const {
+    const auto count = static_cast<int64_t>(m_source.size());
+    Random random(m_seed, Random::Use::Order, position / count);
+    std::vector<size_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    const int64_t wanted = position % count;
+    for (int64_t i = 0; i <= wanted; ++i)
+        std::swap(order[i], order[i + random.below(count - i)]);
+    return order[wanted];
+}
+
+std::shared_ptr<Loader::Order> Loader::new_order(int64_t step,
+                                                 const Augmentation& augmentation) const {
+    const int64_t count = m_share.end - m_share.begin;
+    const Tensor pixels = at::empty({count, m_source.side(), m_source.side(), 3},
+                                    at::dtype(at::kByte).pinned_memory(!m_device.is_cpu()));
+    return std::make_shared<Order>(Order{step, augmentation, {pixels, Targets(count)}});
+}
+
+void Loader::fill(Order& order, int64_t slot) const {
+    const int64_t position = order.step * m_share.batch + m_share.begin + slot;
+    Random random(m_seed, Random::Use::Augmentation, position);
+    Sample sample = augmented(m_source, image_at(position), order.augmentation, random);
+    for (Object& object : sample.objects)
+        object.box = object.box.scaled(1.0 / m_source.side(), 1.0 / m_source.side());
+    sample.pixels.copyTo(image_in(order.batch.pixels, slot));
+    order.batch.targets[slot] = std::move(sample.objects);
+}
+
+Batch Loader::take(int64_t step, const Augmentation& augmentation, Crew& crew) {
+    const int64_t count = m_share.end - m_share.begin;
+    if (m_pool.size() == 0) {
+        const std::shared_ptr<Order> order = new_order(step, augmentation);
+        crew.share(count, [&](size_t slot) { fill(*order, static_cast<int64_t>(slot)); });
+        return order->batch;
+    }
+    if (!m_ahead.empty() &&
+        (m_ahead.front()->step != step || m_ahead.front()->augmentation != augmentation)) {
+        m_pool.waitWorkComplete();
+        m_ahead.clear();
+    }
+    while (m_ahead.size() <= batches_ahead) {
+        Order& order = *m_ahead.emplace_back(new_order(step + std::ssize(m_ahead), augmentation));
+        for (int64_t slot = 0; slot < count; ++slot) {
+            const auto task = std::make_shared<std::packaged_task<void()>>(
+                [this, &order, slot] { fill(order, slot); });
+            order.done.push_back(task->get_future());
+            m_pool.run([task] { (*task)(); });
+        }
+    }
+    for (std::future<void>& done : m_ahead.front()->done)
+        done.get();
+    Batch batch = std::move(m_ahead.front()->batch);
+    m_ahead.pop_front();
+    return batch;
+}
+
+} // namespace fvrt
