@@ -8,6 +8,7 @@ target_link_libraries(fvrt-worker PRIVATE fvrt_model CLI11::CLI11)
 
 add_executable(fvrt
   cli/arguments.cpp
+  cli/compare_command.cpp
   cli/console.cpp
   cli/dataset_commands.cpp
   cli/demo_command.cpp

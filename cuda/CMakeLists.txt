@@ -17,7 +17,7 @@ set_target_properties(fvrt-cuda PROPERTIES
   CUDA_STANDARD 17 # CMake 3.25.1 cannot ask nvcc for more
   CUDA_RUNTIME_LIBRARY None # libtorch's is shared
   CUDA_ARCHITECTURES "75-real;80-real;86-real;89-real;90")
-target_compile_options(fvrt-cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math -lineinfo>)
+target_compile_options(fvrt-cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math -lineinfo --compress-mode=size>)
 target_link_libraries(fvrt-cuda PRIVATE fvrt_cuda_backend LibTorch::cuda)
 # libtorch's own NVIDIA libraries are needed only where there is a GPU to run on.
 target_link_options(fvrt-cuda PRIVATE LINKER:--no-undefined LINKER:--allow-shlib-undefined)

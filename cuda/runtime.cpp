@@ -51,7 +51,10 @@ public:
     void synchronize() const override { c10::cuda::device_synchronize(); }
 
     int64_t peak_bytes() const override {
-        return c10::cuda::CUDACachingAllocator::getDeviceStats(c10::cuda::current_device())
+        namespace allocator = c10::cuda::CUDACachingAllocator;
+        const auto stats = allocator::getDeviceStats(c10::cuda::current_device());
+        allocator::resetPeakStats(c10::cuda::current_device());
+        return stats
             .allocated_bytes[static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE)]
             .peak;
     }

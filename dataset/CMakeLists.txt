@@ -2,6 +2,7 @@ add_library(fvrt_core STATIC
   core/devices.cpp
   core/files.cpp
   core/metrics.cpp
+  core/models.cpp
   core/predict_protocol.cpp
   core/run_events.cpp
   core/run_folder.cpp
@@ -20,9 +21,11 @@ add_library(fvrt_dataset STATIC
   images/image_reader.cpp
   images/image_scan.cpp
   jobs/figures.cpp
+  jobs/hub.cpp
   jobs/predictor.cpp
   jobs/runs.cpp
   jobs/server.cpp
+  jobs/start.cpp
   jobs/worker.cpp
   labels.cpp
   project/class_lists.cpp
@@ -40,4 +43,4 @@ set_target_properties(fvrt_dataset PROPERTIES AUTOMOC ON)
 target_precompile_headers(fvrt_dataset PRIVATE <QtCore>)
 target_link_libraries(fvrt_dataset
   PUBLIC fvrt_core Qt6::Core Qt6::Concurrent Qt6::Gui Qt6::Sql
-  PRIVATE yaml-cpp)
+  PRIVATE Qt6::Network yaml-cpp)

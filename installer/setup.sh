@@ -66,15 +66,17 @@ provide_libtorch() {
     export CMAKE_PREFIX_PATH="$target/torch${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}"
 }
 
-# Adds the wheel's other NVIDIA libraries, which only running on a GPU needs.
+# Adds the NVIDIA libraries that the wheel requires: `nccl`, whose header a CUDA build needs, or
+# `all`, which only running on a GPU needs.
 provide_nvidia_libraries() {
-    local marker="$TORCH_WHEEL/nvidia/complete" requirements
+    local marker="$TORCH_WHEEL/nvidia/has-$1" pattern='cuda-toolkit|nvidia-' requirements
     [[ $CMAKE_PREFIX_PATH == "$TORCH_WHEEL"/* && ! -e $marker ]] || return 0
-    echo "Downloading NVIDIA's libraries (2 GB) into $TORCH_WHEEL" >&2
-    mapfile -t requirements < <(sed -nE 's/^Requires-Dist: ((cuda-toolkit|nvidia-)[^;]*).*/\1/p' \
+    [[ $1 == all ]] || pattern=nvidia-$1
+    echo "Downloading NVIDIA's libraries ($1) into $TORCH_WHEEL" >&2
+    mapfile -t requirements < <(sed -nE "s/^Requires-Dist: (($pattern)[^;]*).*/\1/p" \
         "$TORCH_WHEEL"/torch-*.dist-info/METADATA)
     install_wheels "$TORCH_WHEEL.partial" "${requirements[@]}"
     cp --archive --link --remove-destination "$TORCH_WHEEL.partial/nvidia" "$TORCH_WHEEL"
     rm -rf "$TORCH_WHEEL.partial"
-    touch "$marker"
+    touch "$marker" "$TORCH_WHEEL/nvidia/has-nccl"
 }

@@ -28,10 +28,18 @@ add_library(fvrt_model STATIC
   loss/loss.cpp
   loss/matching.cpp
   nn/anchors.cpp
+  nn/attention.cpp
+  nn/backbones/mamba.cpp
+  nn/backbones/mobilenet.cpp
+  nn/backbones/resnet.cpp
   nn/blocks.cpp
   nn/config.cpp
   nn/decoder.cpp
   nn/decoder_layer.cpp
+  nn/encoders/bi_fpn.cpp
+  nn/encoders/hs_fpn.cpp
+  nn/encoders/hybrid.cpp
+  nn/encoders/paths.cpp
   nn/layers.cpp
   nn/memory.cpp
   nn/network.cpp
@@ -46,8 +54,10 @@ add_library(fvrt_model STATIC
   train/gradients.cpp
   train/learner.cpp
   train/optimizer.cpp
+  train/published.cpp
   train/recipe.cpp
   train/scoring.cpp
+  train/start.cpp
   train/team.cpp
   train/trainer.cpp)
 target_precompile_headers(fvrt_model PRIVATE torch.h)

@@ -24,16 +24,23 @@ TrainOptions train_options(const BenchOptions& options) {
 }
 
 ModelCard card_of(const BenchOptions& options) {
-    return {options.model, std::vector<std::string>(options.classes), options.size,
+    return {modelSpec(options.model).name, std::vector<std::string>(options.classes), options.size,
             train_options(options).queries};
 }
 
-/// The median of at least five calls and two seconds, after two calls to warm up.
-double median_milliseconds(const std::function<void()>& work) {
+Lesson lesson_of(const BenchOptions& options) {
+    const bool pretrained = !modelSpec(options.model).pretrained.empty();
+    return {card_of(options), recipe_for(options.model, pretrained),
+            train_options(options).learningRate, options.batch};
+}
+
+/// The median of at least so many `calls` and `milliseconds`, after two calls to warm up.
+double median_milliseconds(const std::function<void()>& work, size_t calls = 5,
+                           double milliseconds = 2000) {
     work();
     work();
     std::vector<double> times;
-    for (double total = 0; times.size() < 5 || total < 2000; total += times.back()) {
+    for (double total = 0; times.size() < calls || total < milliseconds; total += times.back()) {
         const Clock::time_point start = Clock::now();
         work();
         times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
@@ -61,8 +68,10 @@ int64_t peak_bytes(const Compute& compute) {
 Json timings(const Compute& compute, const std::function<void()>& timed,
              const std::function<void()>& profiled) {
     const double latency = median_milliseconds(timed);
-    const int64_t peak = peak_bytes(compute);
+    // cuDNN's search for algorithms is over by now, and its trial workspaces do not count.
+    peak_bytes(compute);
     profiled();
+    const int64_t peak = peak_bytes(compute);
     Json operators = Json::array();
     for (const OperatorTime& entry : profile(compute, profiled))
         operators.push_back(
@@ -72,9 +81,7 @@ Json timings(const Compute& compute, const std::function<void()>& timed,
 
 Json bench_training(const BenchOptions& options, const Compute& compute, int threads) {
     Team team;
-    Learner learner({card_of(options), recipe_for(options.model),
-                     train_options(options).learningRate, options.batch},
-                    compute, team, threads);
+    Learner learner(lesson_of(options), compute, team, threads);
     Batch batch = random_batch(options);
     if (!compute.device.is_cpu())
         batch.pixels = batch.pixels.pin_memory();
@@ -124,6 +131,25 @@ Json bench_model(const BenchOptions& options) {
                    {"notice", compute.notice}});
     result.update(model_cost(options));
     return result;
+}
+
+Json bench_pace(BenchOptions options) {
+    const int threads = prepare_process(0);
+    const Compute compute = open_device(options.device, options.precision);
+    // On a CPU, time grows in line with the pixels, so a large model is timed on fewer.
+    const double pixels = options.batch * std::pow(options.size, 2);
+    if (compute.device.is_cpu() && !modelSpec(options.model).small()) {
+        options.size = std::min(options.size, 320);
+        options.batch = 1;
+    }
+    const double scale = pixels / (options.batch * std::pow(options.size, 2));
+    Team team;
+    Learner learner(lesson_of(options), compute, team, threads);
+    const Batch batch = random_batch(options);
+    int64_t step = 0;
+    const double milliseconds =
+        median_milliseconds([&] { learner.update(batch, step++, 0); }, 1, 500);
+    return {{"latency_ms", milliseconds * scale}};
 }
 
 Json bench_scan(const BenchOptions& options) {

@@ -21,6 +21,9 @@ Json model_cost(const BenchOptions& options);
 /// Times a model with random weights. docs/commands.md lists the keys.
 Json bench_model(const BenchOptions& options);
 
+/// A quick estimate of a training batch's `latency_ms`.
+Json bench_pace(BenchOptions options);
+
 /// Times the forward scan at T's finest level: `latency_ms`, state `updates` and least `bytes`.
 Json bench_scan(const BenchOptions& options);
 

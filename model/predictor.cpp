@@ -3,8 +3,8 @@
 #include "model/data/batch.h"
 #include "model/data/image_source.h"
 #include "model/detector.h"
-#include "model/train/checkpoint.h"
 #include "model/train/crew.h"
+#include "model/train/start.h"
 
 #include <istream>
 

@@ -28,11 +28,13 @@ add_library(fvrt_ui STATIC
   shell/project_view.cpp
   shell/welcome_page.cpp
   train/device_box.cpp
+  train/duration_label.cpp
   train/evaluation_view.cpp
   train/options_form.cpp
   train/pr_plot.cpp
   train/run_view.cpp
   train/server_view.cpp
+  train/start_box.cpp
   train/train_page.cpp)
 qt_add_resources(fvrt_ui resources PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources FILES
   ../resources/down.svg

@@ -16,6 +16,7 @@ Exit runStats(Arguments& arguments);
 Exit runExport(Arguments& arguments);
 Exit runReview(Arguments& arguments);
 Exit runTrain(Arguments& arguments);
+Exit runCompare(Arguments& arguments);
 Exit runInfo(Arguments& arguments);
 Exit runBench(Arguments& arguments);
 Exit runDevices(Arguments& arguments);
@@ -25,6 +26,8 @@ Exit runDemo(Arguments& arguments);
 
 // Steps that the demo shares with the commands above.
 
+/// Returns the folder of published weights, which it downloads if need be.
+QString fetchWeights(const Published& weights);
 void writeRun(const RunPlan& plan);
 /// Trains until the run ends; Ctrl+C stops it. Returns whether it finished, and throws if it
 /// failed.

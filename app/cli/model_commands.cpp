@@ -12,7 +12,9 @@ namespace {
 constexpr int operatorsShown = 12;
 
 void declareModel(Arguments& arguments) {
-    arguments.option("model", "NAME", toQt(modelNames()).join(", "));
+    arguments.option(
+        "model", "NAME",
+        Cli::tr("%1, or a pair such as mamba-t+pa-fpn.").arg(toQt(modelNames()).join(", ")));
     arguments.option("classes", "N", Cli::tr("The number of classes; 40 by default."));
     arguments.option("size", "N", Cli::tr("The input's side; 640 by default."));
 }

@@ -18,7 +18,8 @@ void declareOptions(Arguments& arguments, const QStringList& only) {
 }
 
 TrainOptions readOptions(const Arguments& arguments, const QStringList& only) {
-    TrainOptions options;
+    TrainOptions options = defaultsOf(
+        only.isEmpty() || only.contains("recipe") ? arguments.text("recipe").toStdString() : "");
     for (const OptionSpec& spec : optionTable()) {
         if ((!only.isEmpty() && !only.contains(spec.name)) || !arguments.has(spec.name))
             continue;

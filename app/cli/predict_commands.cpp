@@ -3,6 +3,7 @@
 #include "dataset/formats/text_file.h"
 #include "dataset/jobs/coco_export.h"
 #include "dataset/jobs/figures.h"
+#include "dataset/jobs/hub.h"
 #include "dataset/jobs/predictor.h"
 #include "ui/common/widgets.h"
 #include "ui/train/pr_plot.h"
@@ -13,6 +14,15 @@ namespace fvrt {
 namespace {
 
 using Found = std::function<void(int position, const std::vector<Detection>&)>;
+
+/// Published weights also go by their repository's name, or by their model's.
+QString weightsOf(const Project& project, const QString& model) {
+    for (const Published& weights : publishedWeights())
+        if (!QFileInfo::exists(model) && !modelSpec(weights.model).small() &&
+            toQt({weights.model, weights.repository}).contains(model))
+            return fetchWeights(weights);
+    return Runs::weightsFile(project, model);
+}
 
 /// Calls `take` for each image that can be decoded, and says which cannot.
 void predictEach(const Project& project, Predictor& predictor, const std::vector<int>& images,
@@ -85,7 +95,7 @@ RunScores scoreProject(const Arguments& arguments) {
     const Subset asked = arguments.subset();
     const QStringList device = deviceWords(arguments);
     Project project(arguments.words().first(), Access::ReadOnly);
-    const QString weights = Runs::weightsFile(project, model);
+    const QString weights = weightsOf(project, model);
     std::vector<CocoImage> images =
         cocoImages(project, asked == Subset::None ? Subset::Val : asked, Images::Finished);
     if (images.empty() && asked == Subset::None)
@@ -163,7 +173,8 @@ void reportScores(const RunScores& scores, bool json, QJsonObject more) {
 }
 
 Exit runPredict(Arguments& arguments) {
-    arguments.option("model", "RUN|CHECKPOINT", Cli::tr("A run or a weights file."));
+    arguments.option("model", "RUN|CHECKPOINT|NAME",
+                     Cli::tr("A run, a weights file, or a published RT-DETR such as rt-detr-r18."));
     arguments.option("out", "FILE", Cli::tr("Write COCO results instead of storing suggestions."));
     arguments.subsetOption();
     arguments.flag("finished",
@@ -176,7 +187,7 @@ Exit runPredict(Arguments& arguments) {
 
     const bool toFile = arguments.has("out");
     Project project(arguments.words().first(), toFile ? Access::ReadOnly : Access::ReadWrite);
-    const QString weights = Runs::weightsFile(project, model);
+    const QString weights = weightsOf(project, model);
     std::vector<CocoImage> images =
         cocoImages(project, subset, arguments.has("finished") ? Images::Finished : Images::All);
     int boxes = 0;

@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 
+#include "dataset/jobs/hub.h"
 #include "dataset/jobs/worker.h"
 
 #include <QThread>
@@ -14,12 +15,12 @@ std::atomic<bool> interrupted = false;
 QString prepareRun(const Arguments& arguments) {
     if (arguments.words().isEmpty())
         throw UsageError(Cli::tr("Give a project folder, or --resume RUN."));
-    const TrainOptions options = readOptions(arguments);
+    TrainOptions options = readOptions(arguments);
     Project project(arguments.words().first());
-    const QString from = arguments.text("from");
-    const RunPlan plan = Runs::plan(
-        project, options, arguments.text("out"),
-        from.isEmpty() || from == "scratch" ? QString() : Runs::weightsFile(project, from));
+    const Start start = Start::find(project, options, arguments.text("from"));
+    if (!start.model.empty() && !arguments.has("model"))
+        options.model = start.model;
+    const RunPlan plan = Runs::plan(project, options, arguments.text("out"), start);
     say(project.problems());
     writeRun(plan);
     return plan.folder;
@@ -40,7 +41,21 @@ QString runToResume(const Arguments& arguments) {
 
 } // namespace
 
+QString fetchWeights(const Published& weights) {
+    if (const QString terms = Hub::terms(weights); !terms.isEmpty())
+        say(terms);
+    ProgressBar bar;
+    return Hub::fetch(QString::fromStdString(weights.repository),
+                      [&](int done, int total) {
+                          bar.show(1.0 * done / total, Cli::tr("Downloading"));
+                          return true;
+                      })
+        .value_or(QString());
+}
+
 void writeRun(const RunPlan& plan) {
+    if (plan.start.published)
+        fetchWeights(*plan.start.published);
     ProgressBar bar;
     const auto skipped = Runs::write(plan, [&](int done, int total) {
         return bar.count(Cli::tr("Preparing images"), done, total);
@@ -80,8 +95,10 @@ bool trainToTheEnd(const QString& runFolder, const QString& device) {
 Exit runTrain(Arguments& arguments) {
     arguments.option("out", "RUN",
                      Cli::tr("A new folder for the run; by default one in the project."));
-    arguments.option("from", "scratch|CHECKPOINT",
-                     Cli::tr("Start from a run or a weights file of the same model."));
+    arguments.option(
+        "from", "scratch|CHECKPOINT",
+        Cli::tr("Start from a run, a weights file, or published weights in a folder or by name. By "
+                "default, the model's own published weights, if it has any."));
     arguments.option("resume", "RUN",
                      Cli::tr("Go on with a stopped run, or follow one that is training."));
     arguments.flag("prepare", Cli::tr("Only write the run folder, for fvrt-worker to train."));

@@ -35,6 +35,11 @@ void check(bool succeeded, const char* action) {
 std::optional<Place> place_from_torchrun() {
     if (variable("TORCHELASTIC_RUN_ID").empty() || number_in("WORLD_SIZE") < 2)
         return std::nullopt;
+    // Machines count restarts differently, so their ranks would not find each other again.
+    if (number_in("WORLD_SIZE") > number_in("LOCAL_WORLD_SIZE") &&
+        variable("TORCHELASTIC_MAX_RESTARTS") > "0")
+        throw std::runtime_error(
+            "Leave out --max-restarts across machines. To resume, start torchrun again.");
     const int rank = number_in("RANK");
     return Place{.rank = rank,
                  .ranks = number_in("WORLD_SIZE"),

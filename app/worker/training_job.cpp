@@ -68,11 +68,39 @@ void leave_the_terminal(const RunFolder& run) {
         throw std::system_error(errno, std::generic_category(), run.logPath().string());
 }
 
+bool stop_requested(const RunFolder& run) {
+    return interrupted || std::filesystem::exists(run.stopPath());
+}
+
+/// Returns false if the run was stopped while it waited.
+bool wait_for_turn(const RunFolder& run, const std::vector<std::string>& earlier) {
+    if (earlier.empty())
+        return true;
+    RunFollower log(run);
+    log.refresh();
+    RunEvent event = log.latest();
+    event.message.clear();
+    event.kind = RunEvent::Kind::Queued;
+    appendEvent(run, event);
+    const auto running = [](const std::string& other) {
+        return FileLock::isHeld(RunFolder(other).lockPath());
+    };
+    while (!stop_requested(run) && std::ranges::any_of(earlier, running))
+        std::this_thread::sleep_for(std::chrono::milliseconds(250));
+    if (!stop_requested(run))
+        return true;
+    event.kind = RunEvent::Kind::Stopped;
+    appendEvent(run, event);
+    return false;
+}
+
 void train_rank(const RunFolder& run, const Place& place, const std::string& device,
                 const std::string& precision) {
-    load_gpu();
-    Team team(place, fail_at_once);
+    if (device != "cpu")
+        load_gpu();
+    std::optional<Team> joined;
     try {
+        Team& team = joined.emplace(place, fail_at_once);
         const std::vector<int> named = namedGpus(device);
         if (!team.alone() &&
             (device == "cpu" || (!named.empty() && std::ssize(named) < place.local_ranks)))
@@ -82,20 +110,19 @@ void train_rank(const RunFolder& run, const Place& place, const std::string& dev
                 ? open_device(device, precision)
                 : open_gpu(named.empty() ? place.local_rank : named[place.local_rank], precision);
         team.connect(readFile(run.manifestPath(), std::numeric_limits<std::uintmax_t>::max()));
-        train(run, compute, team,
-              [&] { return interrupted || std::filesystem::exists(run.stopPath()); });
+        train(run, compute, team, [&] { return stop_requested(run); });
     } catch (const std::exception& error) {
-        if (team.alone())
+        if (place.ranks == 1)
             throw;
-        if (!team.leads())
-            team.report(reason_of(error));
+        if (joined && !joined->leads())
+            joined->report(reason_of(error));
         fail_at_once(reason_of(error));
     }
 }
 
 } // namespace
 
-void train_run(const RunFolder& run, const std::string& device, bool detach) {
+void train_run(const RunFolder& run, const JobOptions& job) {
     const std::string busy = run.root().string() + " is already being trained";
     if (!std::filesystem::exists(run.manifestPath()))
         throw std::runtime_error(run.root().string() + " is not a run folder");
@@ -103,24 +130,29 @@ void train_run(const RunFolder& run, const std::string& device, bool detach) {
     if (!given && FileLock::isHeld(run.lockPath()))
         throw std::runtime_error(busy);
     const TrainOptions options = run.readManifest().options;
-    const std::string chosen = device.empty() ? options.device : device;
+    const std::string chosen = job.device.empty() ? options.device : job.device;
     const auto gpus = static_cast<int>(namedGpus(chosen).size());
-    if (detach)
+    if (job.detach)
         leave_the_terminal(run);
     std::signal(SIGHUP, SIG_IGN);
     std::signal(SIGPIPE, SIG_IGN);
     for (const int number : {SIGINT, SIGTERM})
         std::signal(number, [](int) { interrupted = true; });
 
-    const Place place = given ? *given : fork_ranks(gpus);
-    if (place.rank > 0)
-        return train_rank(run, place, chosen, options.precision);
+    if (given && given->rank > 0)
+        return train_rank(run, *given, chosen, options.precision);
     const FileLock lock(run.lockPath());
     if (!lock.acquired())
         throw std::runtime_error(busy);
-    report_crashes_to(run);
     try {
-        train_rank(run, place, chosen, options.precision);
+        if (wait_for_turn(run, job.after)) {
+            const Place place = given ? *given : fork_ranks(gpus);
+            if (place.rank == 0)
+                report_crashes_to(run);
+            train_rank(run, place, chosen, options.precision);
+            if (place.rank > 0)
+                return;
+        }
         std::filesystem::remove(run.stopPath());
     } catch (const std::exception& error) {
         appendLines(run.eventsPath(), failure_line(reason_of(error)));

@@ -104,6 +104,8 @@ struct Activated {
 __device__ __forceinline__ Activated activate(Activation activation, float x) {
     if (activation == Activation::None)
         return {x, 1};
+    if (activation == Activation::Relu)
+        return x <= 0 ? Activated{0, 0} : Activated{x, 1};
     if (activation == Activation::Silu) {
         const float s = sigmoid(x);
         return {x * s, s + x * s * (1 - s)};

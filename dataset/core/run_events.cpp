@@ -10,6 +10,7 @@ namespace fvrt {
 using Kind = RunEvent::Kind;
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Kind, {{Kind::Unknown, nullptr},
+                                    {Kind::Queued, "queued"},
                                     {Kind::Started, "started"},
                                     {Kind::Progress, "progress"},
                                     {Kind::Scored, "scored"},
@@ -103,6 +104,10 @@ void RunFollower::take(const RunEvent& event) {
         m_logged = RunState::Failed;
         m_failure = event.message;
         return;
+    case Kind::Queued:
+        m_logged = RunState::Running;
+        m_started = {};
+        break;
     case Kind::Started:
         // A resumed run repeats the steps after its checkpoint.
         std::erase_if(m_losses, undone);

@@ -10,7 +10,17 @@ namespace fvrt {
 
 /// One line of a run's append-only log.
 struct RunEvent {
-    enum class Kind { Unknown, Started, Progress, Scored, Notice, Stopped, Finished, Failed };
+    enum class Kind {
+        Unknown,
+        Queued,
+        Started,
+        Progress,
+        Scored,
+        Notice,
+        Stopped,
+        Finished,
+        Failed
+    };
 
     Kind kind = Kind::Unknown;
     std::int64_t step = 0; ///< updates made so far

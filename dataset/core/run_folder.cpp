@@ -47,6 +47,8 @@ Manifest manifestFrom(const Json& json) {
     json.at("training").get_to(manifest.training);
     json.at("validation").get_to(manifest.validation);
     json.at("left_out").get_to(manifest.leftOut);
+    manifest.start = json.value("start", "");
+    manifest.pretrained = json.value("pretrained", false);
     if (manifest.training.empty() || manifest.classes.empty())
         throw std::runtime_error("lists nothing to train on");
     checkImages(manifest.training, manifest.classes.size());
@@ -70,7 +72,9 @@ void RunFolder::writeManifest(const Manifest& manifest) const {
                                         {"classes", manifest.classes},
                                         {"training", manifest.training},
                                         {"validation", manifest.validation},
-                                        {"left_out", manifest.leftOut}}));
+                                        {"left_out", manifest.leftOut},
+                                        {"start", manifest.start},
+                                        {"pretrained", manifest.pretrained}}));
 }
 
 std::vector<std::vector<Detection>> RunFolder::readDetections() const {

@@ -27,6 +27,8 @@ struct Manifest {
     std::vector<RunImage> training;
     std::vector<RunImage> validation; ///< empty when no image could be held out
     int leftOut = 0;                  ///< project images that were not ready to learn from
+    std::string start = {};  ///< what it starts from, for people to read; empty for scratch
+    bool pretrained = false; ///< whether its backbone began as published weights
 
     /// The images that the run is scored on.
     const std::vector<RunImage>& scored() const {
@@ -48,6 +50,7 @@ public:
     std::filesystem::path modelPath() const { return m_root / "model.safetensors"; }
     std::filesystem::path checkpointPath() const { return m_root / "checkpoint.safetensors"; }
     std::filesystem::path startPath() const { return m_root / "start.safetensors"; }
+    std::filesystem::path publishedStartPath() const { return m_root / "start"; }
     std::filesystem::path detectionsPath() const { return m_root / "detections.json"; }
     std::filesystem::path logPath() const { return m_root / "worker.log"; }
     std::filesystem::path lockPath() const { return m_root / "worker.lock"; }

@@ -29,12 +29,41 @@ int sizeForBoxes(const std::vector<RunImage>& images) {
     return static_cast<int>(std::ceil(wanted / sizeStep)) * sizeStep;
 }
 
+std::vector<std::string> withOwn(std::vector<std::string> names) {
+    names.insert(names.begin(), "own");
+    return names;
+}
+
+/// The paper's Table 1, for whatever was left to be chosen.
+void fillInFromThePaper(TrainOptions& options) {
+    const TrainOptions usual;
+    const auto fill = [&](auto field, auto value) {
+        if (options.*field == usual.*field)
+            options.*field = value;
+    };
+    fill(&TrainOptions::size, 640);
+    fill(&TrainOptions::batch, 8);
+    fill(&TrainOptions::learningRate, 1e-4);
+    if (options.minutes == 0)
+        fill(&TrainOptions::epochs, 200);
+}
+
 } // namespace
 
-const std::vector<std::string>& modelNames() {
-    static const std::vector<std::string> names{"fvrt-detr-n", "fvrt-detr-t", "fvrt-detr-b",
-                                                "fvrt-detr-l"};
-    return names;
+TrainOptions defaultsOf(const std::string& recipe) {
+    return recipe == "paper" ? TrainOptions{.mosaic = 1, .mixup = 0.5, .recipe = recipe}
+                             : TrainOptions();
+}
+
+ModelSpec modelOf(const TrainOptions& options) {
+    ModelSpec own = modelSpec(options.model);
+    if (options.backbone == "own" && options.encoder == "own")
+        return own;
+    if (own.small() && (options.backbone == "own" || options.encoder == "own"))
+        throw std::invalid_argument("backbone and encoder must both be given, since the parts of " +
+                                    own.name + " combine with no others");
+    return modelSpec((options.backbone == "own" ? own.backbone : options.backbone) + '+' +
+                     (options.encoder == "own" ? own.encoder : options.encoder));
 }
 
 const std::vector<OptionSpec>& optionTable() {
@@ -42,8 +71,8 @@ const std::vector<OptionSpec>& optionTable() {
     const char* const automatic = QT_TRANSLATE_NOOP("TrainOptions", "Automatic");
     static const std::vector<OptionSpec> table{
         {"model", &T::model, QT_TRANSLATE_NOOP("TrainOptions", "Model"),
-         QT_TRANSLATE_NOOP("TrainOptions", "n learns in minutes on a CPU; t, b and l are the "
-                                           "paper's sizes and need far more time and data"),
+         QT_TRANSLATE_NOOP("TrainOptions", "mobile-detr and fvrt-detr-n learn in minutes on a CPU; "
+                                           "the others are the paper's, and want a GPU"),
          nullptr, 0, 1, false, modelNames()},
         {"minutes", &T::minutes, QT_TRANSLATE_NOOP("TrainOptions", "Minutes"),
          QT_TRANSLATE_NOOP("TrainOptions", "Time budget; the schedule is fitted to it"),
@@ -61,6 +90,19 @@ const std::vector<OptionSpec>& optionTable() {
          QT_TRANSLATE_NOOP(
              "TrainOptions",
              "auto (a GPU if there is one), cpu, or GPU numbers such as 0 or 0,1,2,3")},
+        {"recipe", &T::recipe, QT_TRANSLATE_NOOP("TrainOptions", "Recipe"),
+         QT_TRANSLATE_NOOP("TrainOptions",
+                           "The default suits the data; the paper's needs thousands of images"),
+         nullptr, 0, 1, true, std::vector<std::string>{"default", "paper"}},
+        {"backbone", &T::backbone, QT_TRANSLATE_NOOP("TrainOptions", "Backbone"),
+         QT_TRANSLATE_NOOP(
+             "TrainOptions",
+             "Replaces the model's own: mamba-t, -b, -l, or resnet-18, -34, -50, -101"),
+         nullptr, 0, 1, true, withOwn(backboneNames())},
+        {"encoder", &T::encoder, QT_TRANSLATE_NOOP("TrainOptions", "Encoder"),
+         QT_TRANSLATE_NOOP("TrainOptions",
+                           "Replaces the model's own: mdff, pa-fpn, bi-fpn, hs-fpn or hybrid"),
+         nullptr, 0, 1, true, withOwn(encoderNames())},
         {"batch", &T::batch, QT_TRANSLATE_NOOP("TrainOptions", "Batch size"),
          QT_TRANSLATE_NOOP("TrainOptions", "Images in each update, over all GPUs"), automatic, 1024,
          1, true},
@@ -97,7 +139,7 @@ void checkOptions(const TrainOptions& options) {
             [&](auto field) {
                 const auto& value = options.*field;
                 if constexpr (std::is_same_v<decltype(field), std::string TrainOptions::*>) {
-                    if (spec.choices.empty() ||
+                    if (field == &TrainOptions::model || spec.choices.empty() ||
                         std::ranges::find(spec.choices, value) != spec.choices.end())
                         return;
                     rule << " must be one of:";
@@ -111,6 +153,7 @@ void checkOptions(const TrainOptions& options) {
         if (!rule.view().empty())
             throw std::invalid_argument(spec.name + rule.str());
     }
+    modelOf(options);
     const int gpus = static_cast<int>(namedGpus(options.device).size());
     if (options.batch > 0 && options.batch < gpus)
         throw std::invalid_argument("batch must be at least the number of GPUs");
@@ -119,16 +162,21 @@ void checkOptions(const TrainOptions& options) {
 }
 
 TrainOptions resolveOptions(TrainOptions options, const std::vector<RunImage>& training, int gpus) {
-    const bool small = options.model == modelNames().front();
+    const ModelSpec model = modelOf(options);
+    const bool small = model.small();
+    const bool light = model.backbone == "mamba-t" || model.backbone == "resnet-18" ||
+                       model.backbone == "resnet-34";
+    options.model = model.name;
+    options.backbone = options.encoder = "own";
+    if (options.recipe == "paper")
+        fillInFromThePaper(options);
     if (options.size == 0)
         options.size = small ? sizeForBoxes(training) : 640;
     if (options.batch == 0 && gpus > 0)
         options.batch = 8 * gpus;
     if (options.batch == 0)
 
-        options.batch = small                            ? (options.size <= 320 ? 8 : 4)
-                        : options.model == "fvrt-detr-t" ? 2
-                                                         : 1;
+        options.batch = small ? (options.size <= 320 ? 8 : 4) : light ? 2 : 1;
     if (options.queries == 0) {
         std::size_t densest = 0;
         for (const RunImage& image : training)

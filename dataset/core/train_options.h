@@ -1,5 +1,7 @@
 #pragma once
 
+#include "dataset/core/models.h"
+
 #include <string>
 #include <variant>
 #include <vector>
@@ -10,7 +12,7 @@ struct RunImage;
 
 /// Where a zero stands for "choose from the data", resolveOptions() does so.
 struct TrainOptions {
-    std::string model = "fvrt-detr-n";
+    std::string model = modelNames().front();
     double minutes = 0;
     int epochs = 0;
     int size = 0;
@@ -24,6 +26,9 @@ struct TrainOptions {
     int threads = 0;
     std::string device = "auto";
     std::string precision = "auto";
+    std::string recipe = "default";
+    std::string backbone = "own"; ///< these two replace the model's own parts
+    std::string encoder = "own";
 
     bool operator==(const TrainOptions&) const = default;
 };
@@ -43,13 +48,18 @@ struct OptionSpec {
 };
 
 const std::vector<OptionSpec>& optionTable();
-const std::vector<std::string>& modelNames();
+
+/// The options that go with a recipe until the user changes them.
+TrainOptions defaultsOf(const std::string& recipe);
+/// The model with its parts replaced as `options` ask. Throws std::invalid_argument.
+ModelSpec modelOf(const TrainOptions& options);
 
 /// Throws std::invalid_argument naming the first option that is out of range.
 void checkOptions(const TrainOptions& options);
 
-/// Fills in size, batch, queries, learning rate and length for the training images at hand and for
-/// a number of `gpus`, which is 0 on the CPU.
+/// Folds backbone and encoder into the model's name, and fills in size, batch, queries, learning
+/// rate and length for the training images at hand and for a number of `gpus`, which is 0 on the
+/// CPU.
 TrainOptions resolveOptions(TrainOptions options, const std::vector<RunImage>& training,
                             int gpus = 0);
 

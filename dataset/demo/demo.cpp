@@ -105,7 +105,7 @@ bool Demo::isDemo(const QString& folder) {
 }
 
 TrainOptions Demo::options() {
-    return {.minutes = 3, .size = 256};
+    return {.model = "fvrt-detr-n", .minutes = 3, .size = 256};
 }
 
 } // namespace fvrt

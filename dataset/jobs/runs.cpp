@@ -2,6 +2,7 @@
 
 #include "dataset/formats/text_file.h"
 #include "dataset/images/image_reader.h"
+#include "dataset/jobs/hub.h"
 #include "dataset/jobs/worker.h"
 
 #include <QBuffer>
@@ -43,6 +44,36 @@ void holdOut(Project& project, const std::vector<int>& chosen) {
     });
 }
 
+std::vector<int> chosenImages(const Project& project, const TrainOptions& options) {
+    std::vector<int> chosen;
+    for (int index = 0; index < project.imageCount(); ++index)
+        if (const ImageEntry& image = project.image(index);
+            image.subset != Subset::Test && image.usable() &&
+            (options.labels != "approved" || image.status() == Status::Approved))
+            chosen.push_back(index);
+    return chosen;
+}
+
+/// All but the options and the start.
+Manifest manifestOf(const Project& project, const std::vector<int>& chosen) {
+    Manifest manifest;
+    manifest.leftOut =
+        static_cast<int>(std::ranges::count_if(
+                             project.images(),
+                             [](const ImageEntry& image) { return image.subset != Subset::Test; }) -
+                         std::ssize(chosen));
+    for (const QString& name : project.classes())
+        manifest.classes.push_back(name.toStdString());
+    for (const int index : chosen) {
+        const ImageEntry& image = project.image(index);
+        (image.subset == Subset::Val ? manifest.validation : manifest.training)
+            .push_back({"images/" + std::to_string(index + 1) + ".jpg", image.path.toStdString(),
+                        image.revision.toStdString(), image.size.width(), image.size.height(),
+                        objectsOf(image.boxes, project.classes())});
+    }
+    return manifest;
+}
+
 /// Only the default batch depends on this, so the worker is not asked without need.
 int gpusFor(const TrainOptions& options) {
     if (options.device == "auto" && options.batch == 0)
@@ -57,7 +88,8 @@ QString freeRunFolder(const Project& project, const TrainOptions& options) {
         number = std::max(number, name.section('-', 1, 1).toInt() + 1);
     return runs.filePath(QString("run-%1-%2")
                              .arg(number)
-                             .arg(QString::fromStdString(options.model).section('-', -1)));
+                             .arg(QString::fromStdString(options.model)
+                                      .remove(QRegularExpression("^.*-detr-|-detr$"))));
 }
 
 /// Links the reduced copy of `source` into place, making it first if no earlier run has.
@@ -82,6 +114,16 @@ void placeCopy(const QString& source, int side, const QString& target) {
     std::filesystem::create_hard_link(toPath(cached), toPath(target), otherDisk);
     if (otherDisk)
         std::filesystem::copy_file(toPath(cached), toPath(target));
+}
+
+void copyStart(const QString& weights, const RunFolder& run) {
+    if (!QFileInfo(weights).isDir()) {
+        std::filesystem::copy_file(toPath(weights), run.startPath());
+        return;
+    }
+    std::filesystem::create_directory(run.publishedStartPath());
+    for (const char* name : publishedFiles)
+        std::filesystem::copy_file(toPath(weights) / name, run.publishedStartPath() / name);
 }
 
 struct CopyResult {
@@ -145,60 +187,53 @@ QStringList toQt(const std::vector<std::string>& names) {
     return list;
 }
 
-RunPlan Runs::plan(Project& project, const TrainOptions& options, const QString& folder,
-                   const QString& startWeights) {
-    checkOptions(options);
-    RunPlan plan{project.root(),
-                 folder.isEmpty() ? freeRunFolder(project, options)
-                                  : QDir::cleanPath(QFileInfo(folder).absoluteFilePath()),
-                 startWeights,
-                 {}};
-    if (QFileInfo::exists(plan.folder) &&
-        !(QFileInfo(plan.folder).isDir() &&
-          QDir(plan.folder).isEmpty(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot)))
-        throw Error(tr("%1 is not empty. Choose another folder, or resume that run.").arg(folder));
+Manifest Runs::preview(const Project& project, const TrainOptions& options, int gpus) {
+    Manifest manifest = manifestOf(project, chosenImages(project, options));
+    if (manifest.validation.empty())
+        manifest.training.resize(manifest.training.size() - manifest.training.size() / 5);
+    manifest.options = resolveOptions(options, manifest.training, gpus);
+    return manifest;
+}
 
+Manifest Runs::freeze(Project& project, const TrainOptions& options, const Start& start) {
+    checkOptions(options);
     project.refresh();
     project.reloadIndexed();
     project.indexAll();
     project.requireSoundClassLists();
-    Manifest& manifest = plan.manifest;
-    std::vector<int> chosen;
-    for (int index = 0; index < project.imageCount(); ++index) {
-        const ImageEntry& image = project.image(index);
-        if (image.subset == Subset::Test)
-            continue;
-        if (image.usable() && (options.labels != "approved" || image.status() == Status::Approved))
-            chosen.push_back(index);
-        else
-            ++manifest.leftOut;
-    }
+    const std::vector<int> chosen = chosenImages(project, options);
     holdOut(project, chosen);
-
-    for (const QString& name : project.classes())
-        manifest.classes.push_back(name.toStdString());
-    for (const int index : chosen) {
-        const ImageEntry& image = project.image(index);
-        RunImage frozen{"images/" + std::to_string(index + 1) + ".jpg",
-                        image.path.toStdString(),
-                        image.revision.toStdString(),
-                        image.size.width(),
-                        image.size.height(),
-                        objectsOf(image.boxes, project.classes())};
-        (image.subset == Subset::Val ? manifest.validation : manifest.training).push_back(frozen);
-    }
+    Manifest manifest = manifestOf(project, chosen);
     if (std::ranges::all_of(manifest.training, [](const RunImage& i) { return i.objects.empty(); }))
         throw Error(
             options.labels == "approved"
                 ? tr("There is nothing to train on: no approved training image has a box.")
                 : tr("There is nothing to train on: no finished training image has a box."));
     manifest.options = resolveOptions(options, manifest.training, gpusFor(options));
+    manifest.start = start.title().toStdString();
+    manifest.pretrained = start.pretrains(modelOf(options));
+    return manifest;
+}
+
+RunPlan Runs::plan(Project& project, const TrainOptions& options, const QString& folder,
+                   const Start& start) {
+    if (QFileInfo::exists(folder) &&
+        !(QFileInfo(folder).isDir() &&
+          QDir(folder).isEmpty(QDir::AllEntries | QDir::Hidden | QDir::NoDotAndDotDot)))
+        throw Error(tr("%1 is not empty. Choose another folder, or resume that run.").arg(folder));
+    RunPlan plan{project.root(), {}, start, freeze(project, options, start)};
+    plan.folder = folder.isEmpty() ? freeRunFolder(project, plan.manifest.options)
+                                   : QDir::cleanPath(QFileInfo(folder).absoluteFilePath());
     if (!plan.folder.startsWith(runsFolder(project)))
         project.store().append("run", QDir(project.root()).relativeFilePath(plan.folder), {});
     return plan;
 }
 
 std::optional<std::vector<Problem>> Runs::write(RunPlan plan, const Progress& progress) {
+    const std::optional<QString> weights =
+        plan.start.published ? Hub::fetch(plan.start.title(), progress) : plan.start.path;
+    if (!weights)
+        return std::nullopt;
     const RunFolder run(toPath(plan.folder));
     std::filesystem::create_directories(run.root() / "images");
     // plan() made sure that the folder held nothing else.
@@ -208,8 +243,8 @@ std::optional<std::vector<Problem>> Runs::write(RunPlan plan, const Progress& pr
         return std::nullopt;
     if (plan.manifest.training.empty())
         throw Error(tr("There is nothing to train on: no training image could be decoded."));
-    if (!plan.startWeights.isEmpty())
-        std::filesystem::copy_file(toPath(plan.startWeights), run.startPath());
+    if (!weights->isEmpty())
+        copyStart(*weights, run);
     run.writeManifest(plan.manifest);
     discard.dismiss();
     return problems;
@@ -236,34 +271,45 @@ QStringList Runs::list(Project& project) {
 
 QString Runs::weightsFile(const Project& project, const QString& model) {
     for (const QString& path : {model, QDir(runsFolder(project)).filePath(model)}) {
-        if (QFileInfo(path).isFile())
-            return QFileInfo(path).absoluteFilePath();
+        if (QFileInfo(path).isFile() && QFileInfo(path).fileName() == publishedFiles[1] &&
+            Hub::holdsWeights(QFileInfo(path).path()))
+            return QFileInfo(path).absolutePath();
+        if (QFileInfo(path).isFile() || Hub::holdsWeights(path))
+            return QDir::cleanPath(QFileInfo(path).absoluteFilePath());
         if (const RunFolder run(toPath(path)); std::filesystem::exists(run.manifestPath())) {
             if (!std::filesystem::exists(run.modelPath()))
                 throw Error(tr("The run %1 has not saved a model yet.").arg(model));
             return fromPath(std::filesystem::absolute(run.modelPath()));
         }
     }
-    throw Error(tr("%1 is neither a run nor a weights file. FVRT-DETR has no published weights, so "
-                   "train a model first.")
+    throw Error(tr("%1 is not a run, a weights file, or a folder with config.json and "
+                   "model.safetensors. FVRT-DETR has no published weights, so train a model first.")
                     .arg(model));
 }
 
 QString Runs::modelTitle(const QString& weightsFile) {
     const QFileInfo file(weightsFile);
+    if (file.isDir()) // in the hub's cache, its name is a commit's
+        return file.dir().dirName() == "snapshots"
+                   ? file.path().section('/', -2, -2).section("--", -1)
+                   : file.fileName();
     return file.dir().exists(RunFolder::manifestName) ? file.dir().dirName()
                                                       : file.completeBaseName();
 }
 
 QString Runs::describe(const Manifest& manifest) {
+    const QString model = QString::fromStdString(manifest.options.model);
     return tr("%1 at %2 pixels, batch %3. Images: %L4 for training, %L5 for validation, %L6 left "
               "out as unlabelled, unfinished or unreadable.")
-        .arg(QString::fromStdString(manifest.options.model))
-        .arg(manifest.options.size)
-        .arg(manifest.options.batch)
-        .arg(manifest.training.size())
-        .arg(manifest.validation.size())
-        .arg(manifest.leftOut);
+               .arg(model)
+               .arg(manifest.options.size)
+               .arg(manifest.options.batch)
+               .arg(manifest.training.size())
+               .arg(manifest.validation.size())
+               .arg(manifest.leftOut) +
+           (manifest.start.empty()
+                ? QString()
+                : ' ' + tr("Starts from %1.").arg(QString::fromStdString(manifest.start)));
 }
 
 RunScores Runs::scores(const RunFolder& run) {

@@ -3,7 +3,7 @@
 #include "dataset/core/metrics.h"
 #include "dataset/core/run_folder.h"
 #include "dataset/jobs/progress.h"
-#include "dataset/project/project.h"
+#include "dataset/jobs/start.h"
 
 namespace fvrt {
 
@@ -11,7 +11,7 @@ namespace fvrt {
 struct RunPlan {
     QString projectRoot;
     QString folder;
-    QString startWeights; ///< empty to start from scratch
+    Start start;
     Manifest manifest;
 };
 
@@ -29,15 +29,21 @@ public:
     /// Chooses the images and freezes their labels. If the dataset has no validation images, a
     /// fifth of the new ones is set aside for good. No `folder` means a new one in the project.
     static RunPlan plan(Project& project, const TrainOptions& options, const QString& folder = {},
-                        const QString& startWeights = {});
+                        const Start& start = {});
+    /// The manifest of such a run.
+    static Manifest freeze(Project& project, const TrainOptions& options, const Start& start);
+    /// Roughly that manifest, from what is known of the project now. Changes nothing.
+    static Manifest preview(const Project& project, const TrainOptions& options, int gpus);
 
-    /// Writes the run folder. Returns the images left out as undecodable, or nothing if cancelled.
+    /// Writes the run folder, after downloading its start if need be. Returns the images left out
+    /// as undecodable, or nothing if cancelled.
     static std::optional<std::vector<Problem>> write(RunPlan plan, const Progress& progress);
 
     /// The project's run folders, newest first.
     static QStringList list(Project& project);
 
-    /// The weights that `model` names: a file, a run folder, or one of the project's runs.
+    /// The weights that `model` names: a file, a folder of published weights, a run folder, or one
+    /// of the project's runs.
     static QString weightsFile(const Project& project, const QString& model);
     /// What suggestions made with these weights call their model.
     static QString modelTitle(const QString& weightsFile);

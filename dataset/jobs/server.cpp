@@ -46,7 +46,7 @@ QList<ServerCommands::Step> ServerCommands::forRun(const QString& runFolder, con
              "rsync -au " + here + ' ' + there + '\n' + ssh + "fvrt-worker/fvrt-worker " + name +
                  " --detach --device " + devices.join(',')},
             {tr("Copy it back, at any time. This page then shows its curves and scores."),
-             "rsync -au " + there + ' ' + here},
+             "rsync -au --exclude=/stop " + there + ' ' + here},
             {tr("To stop it early:"), ssh + "touch " + name + "/stop"}};
 }
 

@@ -89,7 +89,7 @@ Worker::Worker(const QString& runFolder) : m_log(RunFolder(toPath(runFolder))) {
     m_log.refresh();
 }
 
-void Worker::start(const QString& device) {
+void Worker::start(const QString& device, const QStringList& after) {
     refresh();
     if (state() == RunState::Running)
         throw Error(tr("This run is already being trained."));
@@ -100,6 +100,8 @@ void Worker::start(const QString& device) {
     QStringList arguments{fromPath(std::filesystem::absolute(run.root()))};
     if (!device.isEmpty() || !hasItsGpus(run))
         arguments = QStringList{"--device", device.isEmpty() ? "auto" : device} + arguments;
+    for (const QString& earlier : after)
+        arguments.prepend("--after=" + earlier);
     process.setArguments(arguments);
     process.setStandardInputFile(QProcess::nullDevice());
     process.setStandardOutputFile(QProcess::nullDevice());
@@ -156,6 +158,9 @@ QString Worker::reason() const {
 QString Worker::summary() const {
     const QStringList titles{tr("Prepared"), tr("Training"), tr("Stopped"),
                              tr("Finished"), tr("Failed"),   tr("Died")};
+    if (state() == RunState::Running && !stopping() &&
+        m_log.latest().kind == RunEvent::Kind::Queued)
+        return tr("Queued");
     QStringList parts{stopping()    ? tr("Stopping")
                       : elsewhere() ? tr("Elsewhere")
                                     : titles[static_cast<int>(state())]};

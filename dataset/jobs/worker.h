@@ -25,7 +25,8 @@ public:
 
     /// Starts or resumes training in a process that outlives this one. With no `device`, it takes
     /// the run's own, or chooses one if this machine lacks that.
-    void start(const QString& device = {});
+    /// It waits its turn until the runs in `after` have ended.
+    void start(const QString& device = {}, const QStringList& after = {});
     /// Asks the worker to save and end.
     void stop();
     bool stopping() const;

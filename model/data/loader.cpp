@@ -3,12 +3,13 @@
 namespace fvrt {
 namespace {
 
-constexpr size_t batches_ahead = 4;
+constexpr size_t batches_ahead = 3;
 
 } // namespace
 
 Loader::Loader(const ImageSource& source, int seed, Share share, at::Device device, int threads)
-    : m_source(source), m_seed(seed), m_share(share), m_device(device), m_pool(threads) {}
+    : m_source(source), m_seed(seed), m_share(std::move(share)), m_device(device), m_pool(threads) {
+}
 
 Loader::~Loader() {
     m_pool.waitWorkComplete();
@@ -28,14 +29,15 @@ size_t Loader::image_at(int64_t position) const {
 
 std::shared_ptr<Loader::Order> Loader::new_order(int64_t step,
                                                  const Augmentation& augmentation) const {
-    const int64_t count = m_share.end - m_share.begin;
+    const auto [begin, end] = m_share(step);
+    const int64_t count = end - begin;
     const Tensor pixels = at::empty({count, m_source.side(), m_source.side(), 3},
                                     at::dtype(at::kByte).pinned_memory(!m_device.is_cpu()));
     return std::make_shared<Order>(Order{step, augmentation, {pixels, Targets(count)}});
 }
 
 void Loader::fill(Order& order, int64_t slot) const {
-    const int64_t position = order.step * m_share.batch + m_share.begin + slot;
+    const int64_t position = m_share(order.step).first + slot;
     Random random(m_seed, Random::Use::Augmentation, position);
     Sample sample = augmented(m_source, image_at(position), order.augmentation, random);
     for (Object& object : sample.objects)
@@ -45,10 +47,10 @@ void Loader::fill(Order& order, int64_t slot) const {
 }
 
 Batch Loader::take(int64_t step, const Augmentation& augmentation, Crew& crew) {
-    const int64_t count = m_share.end - m_share.begin;
     if (m_pool.size() == 0) {
         const std::shared_ptr<Order> order = new_order(step, augmentation);
-        crew.share(count, [&](size_t slot) { fill(*order, static_cast<int64_t>(slot)); });
+        crew.share(order->batch.targets.size(),
+                   [&](size_t slot) { fill(*order, static_cast<int64_t>(slot)); });
         return order->batch;
     }
     if (!m_ahead.empty() &&
@@ -58,7 +60,7 @@ Batch Loader::take(int64_t step, const Augmentation& augmentation, Crew& crew) {
     }
     while (m_ahead.size() <= batches_ahead) {
         Order& order = *m_ahead.emplace_back(new_order(step + std::ssize(m_ahead), augmentation));
-        for (int64_t slot = 0; slot < count; ++slot) {
+        for (int64_t slot = 0; slot < order.batch.pixels.size(0); ++slot) {
             const auto task = std::make_shared<std::packaged_task<void()>>(
                 [this, &order, slot] { fill(order, slot); });
             order.done.push_back(task->get_future());

@@ -13,11 +13,8 @@ namespace fvrt {
 /// update's number alone, so that neither resuming nor the number of ranks changes the data.
 class Loader {
 public:
-    struct Share {
-        int64_t batch = 0; ///< images in a whole update
-        int64_t begin = 0; ///< the first of them that is this rank's
-        int64_t end = 0;
-    };
+    /// The first position in the endless sequence of training images, and the end, for an update.
+    using Share = std::function<std::pair<int64_t, int64_t>(int64_t step)>;
 
     /// With `threads`, batches are made ahead of time in memory pinned for `device`.
     Loader(const ImageSource& source, int seed, Share share, at::Device device, int threads);

@@ -22,6 +22,11 @@ bool is_out_of_gpu_memory(const std::exception& error) {
            mentions(error, {"error: out of memory", "_STATUS_ALLOC_FAILED", "ALLOCATION_FAILED"});
 }
 
+bool is_out_of_memory(const std::exception& error) {
+    return is_out_of_gpu_memory(error) || dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+           mentions(error, {"can't allocate memory"});
+}
+
 } // namespace
 
 DeviceList list_devices() {
@@ -103,9 +108,9 @@ Tensor move_into_one_tensor(const torch::nn::Module& module, at::Device device) 
     return packed.whole;
 }
 
-bool is_out_of_memory(const std::exception& error) {
-    return is_out_of_gpu_memory(error) || dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
-           mentions(error, {"can't allocate memory"});
+bool might_fit_in_parts(const std::exception& error) {
+    // cuDNN swallows the lack of memory for a workspace, and then finds no algorithm.
+    return is_out_of_memory(error) || mentions(error, {"unable to find an engine"});
 }
 
 std::string reason_of(const std::exception& error) {

@@ -37,7 +37,8 @@ struct Packed {
     Tensors parts;
 };
 
-bool is_out_of_memory(const std::exception& error);
+/// Whether a smaller batch might not have failed.
+bool might_fit_in_parts(const std::exception& error);
 /// What to tell a user: advice when memory ran out, and never a stack trace.
 std::string reason_of(const std::exception& error);
 

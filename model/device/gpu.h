@@ -24,7 +24,7 @@ public:
     virtual at::Device select(int index) const = 0;
 
     virtual void synchronize() const = 0;
-    /// The most memory that tensors have held so far.
+    /// The most memory that tensors have held since the last call.
     virtual int64_t peak_bytes() const = 0;
     /// Records `work`, which must not wait for the device, and returns a function that repeats it
     /// on the same tensors.

@@ -20,7 +20,7 @@ struct MapShape {
     Index channels = 0;
 };
 
-enum class Activation { None, Silu, Gelu };
+enum class Activation { None, Silu, Gelu, Relu };
 
 template <typename Integer>
 FVRT_EVERYWHERE constexpr Integer parts_of(Integer count, Integer size) {

@@ -99,6 +99,10 @@ HWY_INLINE Activated<D> activate(D d, Activation activation, hn::Vec<D> x) {
     const auto one = hn::Set(d, 1.0F);
     if (activation == Activation::None)
         return {x, one};
+    if (activation == Activation::Relu) {
+        const auto off = hn::Le(x, hn::Zero(d));
+        return {hn::IfThenZeroElse(off, x), hn::IfThenZeroElse(off, one)};
+    }
     if (activation == Activation::Silu) {
         const auto s = sigmoid(d, x);
         return {hn::Mul(x, s), hn::MulAdd(hn::NegMulAdd(x, s, x), s, s)};

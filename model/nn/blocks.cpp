@@ -107,16 +107,18 @@ Tensor Merge::forward(const Tensor& x, Pass& pass) const {
 
 Odss::Odss(const OdssShape& shape)
     : m_entry(add<ConvNorm>("entry", ConvShape{shape.in, shape.width, shape.entry_bias})),
-      m_local(add<Local>("local", shape.width)),
-      m_norm1(add<LayerNorm>("norm1", shape.width, 1e-6)),
-      m_ss2d(add<Ss2d>("ss2d", shape.width, shape.slim ? shape.width : 2 * shape.width)),
-      m_norm2(add<LayerNorm>("norm2", shape.width, 1e-6)),
-      m_gated(add<Gated>("gated", shape.width, shape.slim ? shape.width : 8 * shape.width / 3)) {}
+      m_mixing{add<Local>("local", shape.width), add<LayerNorm>("norm1", shape.width, 1e-6)} {
+    for (int64_t i = 1; i <= shape.scans; ++i)
+        m_mixing.push_back(add<Ss2d>(i == 1 ? "ss2d" : "ss2d_" + std::to_string(i), shape.width,
+                                     shape.slim ? shape.width : 2 * shape.width));
+    m_gating = {add<LayerNorm>("norm2", shape.width, 1e-6),
+                add<Gated>("gated", shape.width, shape.slim ? shape.width : 8 * shape.width / 3)};
+}
 
 Tensor Odss::forward(const Tensor& x, Pass& pass) const {
     Tensor z = m_entry->forward(x, pass);
-    z = z + m_ss2d->forward(m_norm1->forward(m_local->forward(z, pass), pass), pass);
-    return z + m_gated->forward(m_norm2->forward(z, pass), pass);
+    z = z + chained(m_mixing, z, pass);
+    return z + chained(m_gating, z, pass);
 }
 
 ConvNode::ConvNode(int64_t in, int64_t width)
@@ -135,8 +137,7 @@ Sppf::Sppf(int64_t in, int64_t out)
 Tensor Sppf::forward(const Tensor& x, Pass& pass) const {
     std::vector<Tensor> maps{m_reduce->forward(x, pass)};
     for (int i = 0; i < 3; ++i)
-        maps.push_back(
-            at::max_pool2d(maps.back().permute({0, 3, 1, 2}), 5, 1, 2).permute({0, 2, 3, 1}));
+        maps.push_back(interleaved(at::max_pool2d(planar(maps.back()), 5, 1, 2)));
     return m_fuse->forward(at::cat(maps, 3), pass);
 }
 

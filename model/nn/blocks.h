@@ -27,6 +27,7 @@ struct OdssShape {
     int64_t width = 0;
     Bias entry_bias = Bias::With;
     bool slim = false; ///< the scan and the gate work at `width` instead of 2 and 8/3 times that
+    int64_t scans = 1; ///< chained SS2D layers
 };
 
 /// The Mamba block: an entry convolution, then local mixing with SS2D, then a gated MLP.
@@ -36,7 +37,8 @@ public:
     Tensor forward(const Tensor& x, Pass& pass) const override;
 
 private:
-    LayerPtr m_entry, m_local, m_norm1, m_ss2d, m_norm2, m_gated;
+    LayerPtr m_entry;
+    std::vector<LayerPtr> m_mixing, m_gating;
 };
 
 /// The slim encoder's node: 1x1, depthwise, 1x1.

@@ -6,6 +6,10 @@
 
 namespace fvrt {
 
+/// BatchNorm's eps in networks whose weights others published, and in ours.
+constexpr double published_norm_eps = 1e-5;
+constexpr double own_norm_eps = 1e-3;
+
 struct DecoderConfig {
     int64_t width = 256;
     int64_t heads = 8;
@@ -16,19 +20,35 @@ struct DecoderConfig {
     /// Selection is trained one-to-many and picks queries that do not overlap; each layer then
     /// corrects the selection's class logits. Anchors are sized in cells.
     bool distinct_queries = false;
+    double norm_eps = own_norm_eps;
+};
+
+struct BackboneConfig {
+    enum class Kind { Mamba, SlimMamba, ResNet, BottleneckResNet, MobileNet };
+
+    Kind kind = Kind::Mamba;
+    std::vector<int64_t> widths;      ///< of its outputs, P1 to P5
+    std::vector<int64_t> blocks = {}; ///< P2 to P5
+    int64_t last_stage_width = 0;     ///< Mamba's, ahead of the SPPF
+};
+
+struct EncoderConfig {
+    enum class Kind { Mdff, Slim, PaFpn, BiFpn, HsFpn, Hybrid };
+
+    Kind kind = Kind::Mdff;
+    std::vector<int64_t> widths; ///< of its outputs, finest level first, ending with P5
+    int64_t scans = 1;           ///< chained in each ODSS node
+    int64_t inner = 0;           ///< the hybrid encoder's width inside a node
+    int64_t hidden = 0;          ///< and of its feed-forward part
 };
 
 struct NetworkConfig {
-    std::vector<int64_t> backbone_widths; ///< P1 to P5
-    std::vector<int64_t> blocks;          ///< P2 to P5
-    int64_t sppf_width = 0;
-    std::vector<int64_t> encoder_widths; ///< finest level first, ending with P5
-    /// Narrow ODSS blocks, convolutional encoder nodes and a narrow CARAFE.
-    bool slim = false;
+    BackboneConfig backbone;
+    EncoderConfig encoder;
     DecoderConfig decoder = {};
 };
 
-/// Throws std::invalid_argument for a name that modelNames() lacks.
+/// Throws std::invalid_argument for a name that modelSpec() refuses.
 NetworkConfig network_config(const std::string& model);
 
 } // namespace fvrt

@@ -56,7 +56,8 @@ Decoder::Decoder(const DecoderConfig& config, const std::vector<int64_t>& level_
         return head;
     };
     for (const int64_t level_width : level_widths)
-        append<ConvNorm>(m_inputs, "input", ConvShape{level_width, width}, Activation::None);
+        append<ConvNorm>(m_inputs, "input", ConvShape{level_width, width}, Activation::None,
+                         config.norm_eps);
     m_token_projection = add<Linear>("token_projection", width, width);
     m_token_norm = add<LayerNorm>("token_norm", width);
     m_token_scores = class_head("class_head_tokens", false);

@@ -19,27 +19,18 @@ Tensor initial_offsets(int64_t heads, int64_t levels, int64_t points) {
 
 } // namespace
 
-DecoderLayer::DecoderLayer(const DecoderConfig& config, int64_t levels) : m_config(config) {
+DecoderLayer::DecoderLayer(const DecoderConfig& config, int64_t levels)
+    : SelfAttending(config.width, config.heads), m_config(config) {
     const int64_t width = config.width;
-    const auto projection = [&](const char* name) {
-        auto layer = add<Linear>(name, width, width);
-        layer->init_xavier();
-        return layer;
-    };
     const auto constant = [&](const char* name, const Tensor& start) {
         auto layer = add<Linear>(name, width, start.numel());
         layer->init_constant(start);
         return layer;
     };
-    m_query = projection("query");
-    m_key = projection("key");
-    m_value = projection("value");
-    m_self_out = projection("self_out");
-    m_self_norm = add<LayerNorm>("self_norm", width);
     m_offsets = constant("sampling_offsets", initial_offsets(config.heads, levels, config.points));
     m_weights = constant("sampling_weights", at::zeros({config.heads * levels * config.points}));
-    m_memory_value = projection("memory_value");
-    m_cross_out = projection("cross_out");
+    m_memory_value = add_projection("memory_value", width);
+    m_cross_out = add_projection("cross_out", width);
     m_cross_norm = add<LayerNorm>("cross_norm", width);
     m_feed_forward = add<Mlp>("feed_forward", std::vector{width, config.hidden, width});
     m_final_norm = add<LayerNorm>("final_norm", width);
@@ -48,21 +39,9 @@ DecoderLayer::DecoderLayer(const DecoderConfig& config, int64_t levels) : m_conf
 Tensor DecoderLayer::forward(const Tensor& queries, const Tensor& position, const Tensor& boxes,
                              const Memory& memory, const std::optional<Tensor>& mask,
                              Pass& pass) const {
-    Tensor x = queries;
-    x = m_self_norm->forward(x + attend_to_queries(x, position, mask, pass), pass);
+    Tensor x = attend_to_self(queries, position, mask, pass);
     x = m_cross_norm->forward(x + attend_to_memory(x + position, boxes, memory, pass), pass);
     return m_final_norm->forward(x + m_feed_forward->forward(x, pass), pass);
-}
-
-Tensor DecoderLayer::attend_to_queries(const Tensor& x, const Tensor& position,
-                                       const std::optional<Tensor>& mask, Pass& pass) const {
-    const auto by_head = [&](const LayerPtr& projection, const Tensor& input) {
-        return projection->forward(input, pass).unflatten(2, {m_config.heads, -1}).transpose(1, 2);
-    };
-    const Tensor placed = x + position;
-    const Tensor attended = at::scaled_dot_product_attention(
-        by_head(m_query, placed), by_head(m_key, placed), by_head(m_value, x), mask);
-    return m_self_out->forward(attended.transpose(1, 2).flatten(2), pass);
 }
 
 Tensor DecoderLayer::attend_to_memory(const Tensor& x, const Tensor& boxes, const Memory& memory,

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "model/nn/config.h"
+#include "model/nn/attention.h"
 #include "model/nn/memory.h"
 
 namespace fvrt {
 
 /// Self-attention, deformable cross-attention and a feed-forward part, each followed by a norm.
-class DecoderLayer : public Module {
+class DecoderLayer : public SelfAttending {
 public:
     DecoderLayer(const DecoderConfig& config, int64_t levels);
 
@@ -15,13 +15,10 @@ public:
                    const Memory& memory, const std::optional<Tensor>& mask, Pass& pass) const;
 
 private:
-    Tensor attend_to_queries(const Tensor& x, const Tensor& position,
-                             const std::optional<Tensor>& mask, Pass& pass) const;
     Tensor attend_to_memory(const Tensor& x, const Tensor& boxes, const Memory& memory,
                             Pass& pass) const;
 
     DecoderConfig m_config;
-    LayerPtr m_query, m_key, m_value, m_self_out, m_self_norm;
     LayerPtr m_offsets, m_weights;
     std::shared_ptr<Linear> m_memory_value;
     LayerPtr m_cross_out, m_cross_norm;

@@ -5,8 +5,6 @@
 namespace fvrt {
 namespace {
 
-constexpr double batch_norm_eps = 1e-3;
-
 /// Pads dimension `dim` with zeros up to `size`.
 Tensor padded(const Tensor& tensor, int64_t dim, int64_t size) {
     if (tensor.size(dim) == size)
@@ -36,10 +34,17 @@ Tensor initial_weights(at::IntArrayRef shape, int64_t fan_in) {
     return at::empty(shape).uniform_(-bound, bound);
 }
 
+Tensor chained(const std::vector<LayerPtr>& layers, Tensor x, Pass& pass) {
+    for (const LayerPtr& layer : layers)
+        x = layer->forward(x, pass);
+    return x;
+}
+
 Conv::Conv(const ConvShape& shape) : m_shape(shape) {
-    const int64_t fan_in = shape.in * shape.kernel * shape.kernel;
+    const int64_t in = shape.depthwise ? 1 : shape.in;
+    const int64_t fan_in = in * shape.kernel * shape.kernel;
     m_weight = register_parameter(
-        "weight", initial_weights({shape.out, shape.in, shape.kernel, shape.kernel}, fan_in));
+        "weight", initial_weights({shape.out, in, shape.kernel, shape.kernel}, fan_in));
     if (shape.bias == Bias::With)
         m_bias = register_parameter("bias", initial_weights({shape.out}, fan_in));
 }
@@ -47,14 +52,22 @@ Conv::Conv(const ConvShape& shape) : m_shape(shape) {
 Tensor Conv::forward(const Tensor& x, Pass& pass) const {
     if (m_shape.kernel == 1)
         return apply_matrix(x, m_weight, m_bias, pass);
+    if (m_shape.depthwise && m_shape.kernel == 3 && m_shape.stride == 1) {
+        pass.multiply_adds += x.numel() * 9;
+        const Tensors own = pass.derived(&m_weight, [&] {
+            return Tensors{m_weight.flatten(1).t().contiguous(),
+                           m_bias.defined() ? m_bias : m_weight.new_zeros({m_shape.out})};
+        });
+        return ops::depthwise(x, own[0], own[1], Activation::None);
+    }
     const Tensors ready = pass.derived(&m_weight, [&] {
         return Tensors{m_weight.to(x.scalar_type(), false, false, at::MemoryFormat::ChannelsLast),
                        cast_like(m_bias, x)};
     });
-    const Tensor y =
-        at::conv2d(x.permute({0, 3, 1, 2}), ready[0], ready[1], m_shape.stride, m_shape.kernel / 2);
+    const Tensor y = at::conv2d(planar(x), ready[0], ready[1], m_shape.stride, m_shape.kernel / 2,
+                                1, m_shape.depthwise ? m_shape.in : 1);
     pass.multiply_adds += y.numel() * (m_weight.numel() / m_shape.out);
-    return y.permute({0, 2, 3, 1});
+    return interleaved(y);
 }
 
 std::pair<Tensor, Tensor> Conv::forward_halves(const Tensor& x, Pass& pass) const {
@@ -93,8 +106,9 @@ void Linear::init_bias(double value) {
     m_bias.detach().fill_(value);
 }
 
-BatchNorm::BatchNorm(int64_t channels, Activation activation)
-    : m_activation(activation), m_weight(register_parameter("weight", at::ones({channels}))),
+BatchNorm::BatchNorm(int64_t channels, Activation activation, double eps)
+    : m_activation(activation), m_eps(eps),
+      m_weight(register_parameter("weight", at::ones({channels}))),
       m_bias(register_parameter("bias", at::zeros({channels}))),
       m_mean(register_buffer("running_mean", at::zeros({channels}))),
       m_variance(register_buffer("running_var", at::ones({channels}))) {}
@@ -106,11 +120,11 @@ Tensor BatchNorm::forward(const Tensor& x, Pass& pass) const {
     })[0];
     if (own)
         pass.norm_updates.push_back({m_mean, m_variance, moments, x.numel() / x.size(-1)});
-    return ops::batch_norm(x, m_weight, m_bias, moments, batch_norm_eps, m_activation, own);
+    return ops::batch_norm(x, m_weight, m_bias, moments, m_eps, m_activation, own);
 }
 
 Tensors BatchNorm::affine(const Tensor& mean, const Tensor& variance) const {
-    const Tensor scale = m_weight * (variance + batch_norm_eps).rsqrt();
+    const Tensor scale = m_weight * (variance + m_eps).rsqrt();
     return {scale, m_bias - mean * scale};
 }
 
@@ -172,8 +186,8 @@ Tensor LayerNorm::forward_gated(const Tensor& x, const Tensor& gate) const {
     return ops::layer_norm(x, m_weight, m_bias, m_eps, gate);
 }
 
-ConvNorm::ConvNorm(const ConvShape& shape, Activation activation)
-    : m_conv(add<Conv>("conv", shape)), m_norm(add<BatchNorm>("bn", shape.out, activation)) {}
+ConvNorm::ConvNorm(const ConvShape& shape, Activation activation, double eps)
+    : m_conv(add<Conv>("conv", shape)), m_norm(add<BatchNorm>("bn", shape.out, activation, eps)) {}
 
 Tensor ConvNorm::forward(const Tensor& x, Pass& pass) const {
     return m_norm->forward(m_conv->forward(x, pass), pass);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/kernels/geometry.h"
+#include "model/nn/config.h"
 #include "model/nn/pass.h"
 
 // The basic layers. Feature maps are [B, H, W, C]; weights are float32 and have PyTorch's usual
@@ -33,6 +34,9 @@ public:
 };
 using LayerPtr = std::shared_ptr<Layer>;
 
+/// Applies one layer after another.
+Tensor chained(const std::vector<LayerPtr>& layers, Tensor x, Pass& pass);
+
 enum class Bias { Without, With };
 
 struct ConvShape {
@@ -41,6 +45,7 @@ struct ConvShape {
     Bias bias = Bias::Without;
     int64_t kernel = 1;
     int64_t stride = 1;
+    bool depthwise = false;
 };
 
 class Conv : public Layer {
@@ -76,7 +81,8 @@ private:
 
 class BatchNorm : public Layer {
 public:
-    explicit BatchNorm(int64_t channels, Activation activation = Activation::None);
+    explicit BatchNorm(int64_t channels, Activation activation = Activation::None,
+                       double eps = own_norm_eps);
     Tensor forward(const Tensor& x, Pass& pass) const override;
 
     /// The scale and shift that it comes to with its running statistics.
@@ -88,6 +94,7 @@ private:
     Tensors affine(const Tensor& mean, const Tensor& variance) const;
 
     Activation m_activation;
+    double m_eps;
     Tensor m_weight;
     Tensor m_bias;
     Tensor m_mean;
@@ -132,7 +139,8 @@ private:
 /// Convolution, BatchNorm, activation.
 class ConvNorm : public Layer {
 public:
-    explicit ConvNorm(const ConvShape& shape, Activation activation = Activation::Silu);
+    explicit ConvNorm(const ConvShape& shape, Activation activation = Activation::Silu,
+                      double eps = own_norm_eps);
     Tensor forward(const Tensor& x, Pass& pass) const override;
     /// The matrix and shift that it comes to for `x`, if it is 1x1 with no bias or activation.
     /// A batch's statistics follow from the mean and covariance of x.

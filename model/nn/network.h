@@ -1,8 +1,9 @@
 #pragma once
 
 #include "dataset/core/predict_protocol.h"
-#include "model/nn/blocks.h"
+#include "model/nn/backbones/backbone.h"
 #include "model/nn/decoder.h"
+#include "model/nn/encoders/encoder.h"
 
 #include <map>
 
@@ -13,28 +14,7 @@ using NamedTensors = std::map<std::string, Tensor>;
 /// A module's parameters and buffers, detached but sharing their memory.
 NamedTensors state_of(const torch::nn::Module& module);
 
-/// The Mamba backbone, giving P1 to P5.
-class Backbone : public Module {
-public:
-    explicit Backbone(const NetworkConfig& config);
-    std::vector<Tensor> forward(const Tensor& images, Pass& pass) const;
-
-private:
-    std::shared_ptr<Stem> m_stem;
-    std::vector<std::vector<LayerPtr>> m_stages;
-};
-
-/// The MDFF encoder: top-down with CARAFE, then bottom-up, over the coarsest backbone levels.
-class Encoder : public Module {
-public:
-    explicit Encoder(const NetworkConfig& config);
-    std::vector<Tensor> forward(const std::vector<Tensor>& backbone, Pass& pass) const;
-
-private:
-    std::vector<LayerPtr> m_upsample, m_top_down, m_downsample, m_bottom_up;
-};
-
-/// FVRT-DETR.
+/// A backbone, an encoder and RT-DETR's decoder.
 class Network : public Module {
 public:
     explicit Network(ModelCard card);

@@ -53,7 +53,8 @@ public:
 
     void batch_norms() {
         const Tensor running = uniform({2, channels()}) + 0.5;
-        for (const Activation activation : {Activation::None, Activation::Silu, Activation::Gelu}) {
+        for (const Activation activation :
+             {Activation::None, Activation::Silu, Activation::Gelu, Activation::Relu}) {
             for (const bool own : {false, true}) {
                 compare(
                     "BatchNorm",

@@ -3,17 +3,10 @@
 namespace fvrt::reference {
 namespace {
 
-Tensor planar(const Tensor& x) {
-    return x.permute({0, 3, 1, 2});
-}
-
-Tensor interleaved(const Tensor& x) {
-    return x.permute({0, 2, 3, 1});
-}
-
 Tensor activated(const Tensor& x, Activation activation) {
     return activation == Activation::Silu   ? at::silu(x)
            : activation == Activation::Gelu ? at::gelu(x)
+           : activation == Activation::Relu ? at::relu(x)
                                             : x;
 }
 

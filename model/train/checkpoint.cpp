@@ -16,29 +16,23 @@ constexpr const char* metadata_key = "__metadata__";
 constexpr std::uintmax_t file_limit = std::uintmax_t{4} << 30;
 constexpr uint64_t header_limit = uint64_t{16} << 20;
 
-template <typename Reader>
-auto naming(const std::filesystem::path& path, const Reader& reader) {
-    try {
-        return reader();
-    } catch (const std::exception& error) {
-        throw std::runtime_error(path.string() + ": " + error.what());
-    }
-}
-
 Tensor read_tensor(const std::string& name, const Json& entry, std::string_view data) {
-    if (entry.at("dtype") != "F32")
-        throw std::runtime_error(name + " is not float32");
+    static const std::map<std::string, at::ScalarType> types{
+        {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}};
+    const auto type = types.find(entry.at("dtype"));
+    if (type == types.end())
+        throw std::runtime_error(name + " is not float32, float16 or bfloat16");
     const std::vector<int64_t> shape = entry.at("shape");
     const uint64_t begin = entry.at("data_offsets").at(0);
     const uint64_t end = entry.at("data_offsets").at(1);
-    double bytes = sizeof(float); // cannot overflow
+    auto bytes = static_cast<double>(at::elementSize(type->second)); // cannot overflow
     for (const int64_t extent : shape)
         bytes *= static_cast<double>(std::max<int64_t>(extent, 0));
     if (begin > end || end > data.size() || bytes != static_cast<double>(end - begin))
         throw std::runtime_error("the file is cut short or damaged at " + name);
-    Tensor tensor = at::empty(shape);
+    Tensor tensor = at::empty(shape, type->second);
     std::memcpy(tensor.data_ptr(), data.data() + begin, end - begin);
-    return tensor;
+    return tensor.to(at::kFloat);
 }
 
 TensorFile parse_safetensors(std::string_view bytes) {
@@ -51,7 +45,7 @@ TensorFile parse_safetensors(std::string_view bytes) {
     for (const auto& [name, entry] : header.items()) {
         if (name == metadata_key)
             entry.get_to(file.metadata);
-        else
+        else if (entry.at("dtype") != "I64")
             file.tensors[name] = read_tensor(name, entry, bytes.substr(sizeof length + length));
     }
     return file;
@@ -107,34 +101,6 @@ TensorFile read_model_file(const std::filesystem::path& path) {
                                                       ? ": not a model saved by FVRT Workbench"
                                                       : ": saved by a newer FVRT Workbench"));
     return file;
-}
-
-std::shared_ptr<Network> load_model(const std::filesystem::path& path) {
-    const TensorFile file = read_model_file(path);
-    return naming(path, [&] {
-        auto network = std::make_shared<Network>(parseCard(file.metadata.at("card")));
-        restore(state_of(*network), file.tensors);
-        return network;
-    });
-}
-
-void start_from(const std::filesystem::path& path, Network& network) {
-    const std::shared_ptr<Network> earlier = load_model(path);
-    if (earlier->card().model != network.card().model)
-        throw std::runtime_error("the starting weights are of " + earlier->card().model + ", not " +
-                                 network.card().model);
-    const std::vector<std::string>& before = earlier->card().classes;
-    const std::vector<std::string>& now = network.card().classes;
-    const NamedTensors source = state_of(*earlier);
-    for (const auto& [name, tensor] : state_of(network)) {
-        if (!name.starts_with("decoder.class_")) {
-            tensor.copy_(source.at(name));
-            continue;
-        }
-        for (int64_t row = 0; row < std::ssize(now); ++row)
-            if (const auto found = std::ranges::find(before, now[row]); found != before.end())
-                tensor[row].copy_(source.at(name)[found - before.begin()]);
-    }
 }
 
 } // namespace fvrt

@@ -12,6 +12,17 @@ struct TensorFile {
     std::map<std::string, std::string> metadata;
 };
 
+/// Calls `reader`, and puts `path` in front of what it throws.
+template <typename Reader>
+auto naming(const std::filesystem::path& path, const Reader& reader) {
+    try {
+        return reader();
+    } catch (const std::exception& error) {
+        throw std::runtime_error(path.string() + ": " + error.what());
+    }
+}
+
+/// Widens 16-bit floats, and leaves out 64-bit integers, which only count BatchNorm's batches.
 TensorFile read_safetensors(const std::filesystem::path& path);
 void write_safetensors(const std::filesystem::path& path, const TensorFile& file);
 
@@ -23,9 +34,5 @@ void restore(const NamedTensors& target, const NamedTensors& source,
 TensorFile model_file(const Network& network);
 /// Reads a file made from model_file(), refusing other files and newer formats.
 TensorFile read_model_file(const std::filesystem::path& path);
-std::shared_ptr<Network> load_model(const std::filesystem::path& path);
-
-/// Gives `network` the weights of an earlier model of its kind. Classes are carried over by name.
-void start_from(const std::filesystem::path& path, Network& network);
 
 } // namespace fvrt

@@ -2,27 +2,23 @@
 
 #include "model/device/transfer.h"
 #include "model/loss/loss.h"
-#include "model/train/checkpoint.h"
+#include "model/train/start.h"
 
 namespace fvrt {
 namespace {
 
 constexpr double norm_momentum = 0.03;
+constexpr int64_t least_images_to_normalise = 2;
 
 const ModelCard& seeded_card(const Lesson& lesson) {
     at::manual_seed(lesson.seed);
     return lesson.card;
 }
 
-Network& started(Network& network, const std::filesystem::path& start) {
-    if (!start.empty())
-        start_from(start, network);
-    return network;
-}
-
-/// Each member normalises over its own images, so none gets fewer than two.
+/// Each member normalises over its own images.
 int crew_size(const Compute& compute, int64_t batch, int threads) {
-    return compute.device.is_cpu() && threads >= 2 && batch >= 4 ? 2 : 1;
+    return compute.device.is_cpu() && threads >= 2 && batch >= 2 * least_images_to_normalise ? 2
+                                                                                             : 1;
 }
 
 } // namespace
@@ -37,9 +33,13 @@ struct Learner::Work {
 Learner::Learner(Lesson lesson, Compute compute, Team& team, int threads,
                  const std::filesystem::path& start)
     : m_lesson(std::move(lesson)), m_compute(std::move(compute)), m_team(team),
-      m_crew(crew_size(m_compute, m_lesson.batch, threads), threads),
-      m_images_at_once(m_lesson.batch), m_network(seeded_card(m_lesson)), m_average(m_lesson.card),
-      m_weights(move_into_one_tensor(started(m_network, start), m_compute.device)),
+      m_crew(crew_size(m_compute, std::min(m_lesson.batch, m_lesson.most_at_once), threads),
+             threads),
+      m_images_at_once(std::min(m_lesson.most_at_once,
+                                kernels::parts_of<int64_t>(m_lesson.batch, team.place().ranks))),
+      m_network(seeded_card(m_lesson)), m_average(m_lesson.card),
+      m_start_notice(start.empty() ? "" : start_from(start, m_network)),
+      m_weights(move_into_one_tensor(m_network, m_compute.device)),
       m_averaged_weights(move_into_one_tensor(m_average, m_compute.device).copy_(m_weights)),
       m_gradients(m_network.parameters(), team), m_optimizer(m_network, m_lesson.recipe) {}
 
@@ -53,7 +53,8 @@ NamedTensors Learner::training_state() const {
 void Learner::learn(const Batch& share, int64_t step, Work& work) {
     const int64_t images = std::ssize(share.targets);
     const int64_t rounds = kernels::parts_of(images, m_images_at_once);
-    const int64_t members = rounds == 1 ? m_crew.size() : 1;
+    const int64_t members =
+        images / rounds >= least_images_to_normalise * m_crew.size() ? m_crew.size() : 1;
     const auto edge = [&](int64_t pass) { return images * pass / (rounds * members); };
     m_gradients.clear();
     work.loss = m_weights.new_zeros({1});
@@ -67,8 +68,8 @@ void Learner::learn(const Batch& share, int64_t step, Work& work) {
             const int64_t end = edge(number + 1);
             const Tensor pixels = upload(share.pixels.slice(0, begin, end), m_compute.device);
             Random random(m_lesson.seed, Random::Use::Denoising,
-                          step * m_lesson.batch + begin * m_team.place().ranks +
-                              m_team.place().rank);
+                          m_lesson.recipe.batches_before(step) * m_lesson.batch +
+                              begin * m_team.place().ranks + m_team.place().rank);
             Pass pass{.training = true, .frozen_norms = m_lesson.recipe.frozen_norms};
             losses[member] = training_loss(
                 m_network, network_input(pixels, m_compute.type),
@@ -111,7 +112,7 @@ void Learner::update(const Batch& share, int64_t step, double progress) {
             done = true;
         } catch (const std::exception& error) {
             const int64_t tried = std::min(m_images_at_once, std::ssize(share.targets));
-            if (!is_out_of_memory(error) || tried == 1)
+            if (!might_fit_in_parts(error) || tried == 1)
                 throw;
             m_images_at_once = (tried + 1) / 2;
         }
@@ -121,7 +122,8 @@ void Learner::update(const Batch& share, int64_t step, double progress) {
 
     // Whether the update counts is decided on the device, so that the host need not wait for it.
     const Recipe& recipe = m_lesson.recipe;
-    const Tensor loss = work.loss[0];
+    const Tensor loss =
+        work.loss[0] / (recipe.batches_before(step + 1) - recipe.batches_before(step));
     const Tensor applied = m_optimizer.step(
         m_gradients, loss, step, m_lesson.learning_rate * recipe.rate(step, progress), m_crew);
     for (const std::vector<NormUpdate>& updates : work.norm_updates)

@@ -11,8 +11,9 @@ struct Lesson {
     ModelCard card;
     Recipe recipe;
     double learning_rate = 0; ///< the peak
-    int64_t batch = 0;        ///< images in an update, over all ranks
+    int64_t batch = 0;        ///< images in a batch, over all ranks
     int seed = 0;
+    int64_t most_at_once = std::numeric_limits<int64_t>::max(); ///< images in one pass
 };
 
 /// A network being optimised, and the moving average of its weights.
@@ -31,8 +32,11 @@ public:
     /// arrives with the next update, unless this is told to `wait`.
     std::vector<double> take_losses(bool wait);
 
-    /// The most images that memory has allowed in one pass; the batch's size until it runs out.
+    /// The most images that memory has allowed in one pass; a rank's share of a batch until it runs
+    /// out.
     int64_t images_at_once() const { return m_images_at_once; }
+    /// What start_from() had to say.
+    const std::string& start_notice() const { return m_start_notice; }
     Crew& crew() { return m_crew; }
     const Gradients& gradients() const { return m_gradients; }
     const Network& average() const { return m_average; }
@@ -53,6 +57,7 @@ private:
     int64_t m_images_at_once;
     Network m_network;
     Network m_average;
+    std::string m_start_notice;
     Tensor m_weights;
     Tensor m_averaged_weights;
     Gradients m_gradients;

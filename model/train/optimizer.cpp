@@ -3,7 +3,6 @@
 namespace fvrt {
 namespace {
 
-constexpr double beta1 = 0.9;
 constexpr double muon_momentum = 0.95;
 
 bool is_weight_matrix(const std::string& name, const Tensor& parameter) {
@@ -31,21 +30,23 @@ Tensor orthogonalised(const Tensor& matrix) {
     return tall ? x.t() : x;
 }
 
-Optimizer::Optimizer(const torch::nn::Module& network, const Recipe& recipe)
-    : m_recipe(recipe), m_tasks(2) {
+Optimizer::Optimizer(const torch::nn::Module& network, const Recipe& recipe) : m_recipe(recipe) {
+    std::map<std::pair<double, double>, std::vector<size_t>> groups;
     for (const auto& item : network.named_parameters()) {
         const Tensor parameter = item.value().detach();
+        const double gain = item.key().starts_with("backbone.") ? recipe.backbone_gain : 1;
         const bool muon = recipe.muon_gain > 0 && is_hidden_matrix(item.key(), parameter);
-        const bool decays = is_weight_matrix(item.key(), parameter);
-        (muon ? m_tasks.emplace_back() : m_tasks[decays ? 0 : 1]).push_back(m_slots.size());
+        const double decay = is_weight_matrix(item.key(), parameter) ? recipe.weight_decay : 0;
+        (muon ? m_tasks.emplace_back() : groups[{gain, decay}]).push_back(m_slots.size());
         m_slots.push_back({item.key(), parameter, at::zeros_like(parameter),
-                           muon ? Tensor() : at::zeros_like(parameter),
-                           decays ? recipe.weight_decay : 0});
+                           muon ? Tensor() : at::zeros_like(parameter), decay,
+                           muon ? gain * recipe.muon_gain : gain});
     }
-    std::stable_sort(m_tasks.begin() + 2, m_tasks.end(), [&](const auto& a, const auto& b) {
-        return m_slots[a[0]].parameter.numel() > m_slots[b[0]].parameter.numel();
+    std::ranges::stable_sort(m_tasks, std::greater{}, [&](const std::vector<size_t>& task) {
+        return m_slots[task[0]].parameter.numel();
     });
-    std::erase(m_tasks, std::vector<size_t>());
+    for (const auto& [settings, slots] : groups)
+        m_tasks.insert(m_tasks.begin(), slots);
 }
 
 NamedTensors Optimizer::state() const {
@@ -67,8 +68,8 @@ void Optimizer::adamw(const std::vector<size_t>& slots, const Tensors& gradients
     const Tensor count = applied.new_full({}, step + 1, at::kFloat);
     at::_fused_adamw_(
         each(&Slot::parameter), c10::fmap(slots, [&](size_t i) { return gradients[i]; }),
-        each(&Slot::momentum), each(&Slot::variance), {}, Tensors(slots.size(), count), rate, beta1,
-        m_recipe.beta2, m_slots[slots[0]].decay, 1e-8, false, false, {},
+        each(&Slot::momentum), each(&Slot::variance), {}, Tensors(slots.size(), count), rate,
+        m_recipe.beta1, m_recipe.beta2, m_slots[slots[0]].decay, 1e-8, false, false, {},
         applied.logical_not().to(at::kFloat));
 }
 
@@ -90,11 +91,11 @@ Tensor Optimizer::step(const Gradients& gradients, const Tensor& loss, int64_t s
     whole.mul_((m_recipe.clip_norm * (norm + 1e-6).reciprocal()).clamp_max(1)).nan_to_num_(0, 0, 0);
     crew.share(m_tasks.size(), [&](size_t task) {
         const size_t first = m_tasks[task].front();
+        const double rate = learning_rate * m_slots[first].gain;
         if (m_slots[first].variance.defined())
-            adamw(m_tasks[task], gradients.parts(), applied, step, learning_rate);
+            adamw(m_tasks[task], gradients.parts(), applied, step, rate);
         else
-            muon(m_slots[first], gradients.parts()[first], applied,
-                 learning_rate * m_recipe.muon_gain);
+            muon(m_slots[first], gradients.parts()[first], applied, rate);
     });
     return applied;
 }

@@ -30,6 +30,7 @@ private:
         Tensor momentum;
         Tensor variance; ///< undefined for Muon
         double decay = 0;
+        double gain = 1; ///< its learning rate over the run's
     };
 
     void adamw(const std::vector<size_t>& slots, const Tensors& gradients, const Tensor& applied,
@@ -38,7 +39,7 @@ private:
 
     Recipe m_recipe;
     std::vector<Slot> m_slots; ///< in the order of the network's parameters
-    /// Slots updated together: AdamW's with and without decay, then each of Muon's, largest first.
+    /// Slots updated together: AdamW's with equal settings, then each of Muon's, largest first.
     std::vector<std::vector<size_t>> m_tasks;
 };
 

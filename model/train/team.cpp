@@ -145,8 +145,12 @@ void Team::disband() {
 }
 
 void Team::report(const std::string& reason) {
-    m_links->store->set("failure", c10::str("Rank ", m_place.rank, " failed. ", reason));
-    m_links->store->check({"failure"}); // waits until it has arrived
+    try {
+        m_links->store->set("failure", c10::str("Rank ", m_place.rank, " failed. ", reason));
+        m_links->store->check({"failure"}); // waits until it has arrived
+    } catch (const std::exception&) {
+        // The leader has gone already.
+    }
 }
 
 bool collectives_work(at::Device device) {

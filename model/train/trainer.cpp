@@ -21,12 +21,22 @@ constexpr double seconds_between_reports = 1;
 constexpr double seconds_between_checkpoints = 60;
 constexpr double training_per_scoring = 40; // in time, so that curves cost little
 
+/// The weights to start from, unless a checkpoint will replace them.
+std::filesystem::path start_of(const RunFolder& run) {
+    for (const std::filesystem::path& path : {run.startPath(), run.publishedStartPath()})
+        if (std::filesystem::exists(path) && !std::filesystem::exists(run.checkpointPath()))
+            return path;
+    return {};
+}
+
 /// What every rank does: learning from its share of each batch.
 class Rank {
 public:
     Rank(const RunFolder& run, const Compute& compute, Team& team)
         : m_manifest(run.readManifest()), m_compute(compute), m_team(team),
-          m_recipe(recipe_for(options().model)),
+          m_recipe(options().recipe == "paper"
+                       ? paper_recipe(options().batch)
+                       : recipe_for(options().model, m_manifest.pretrained)),
           m_threads(
               prepare_process(threads_of_a_rank(options().threads, team.place().local_ranks))),
           m_training(run.root(), m_manifest.training, options().size),
@@ -36,10 +46,9 @@ public:
                      m_recipe,
                      options().learningRate,
                      options().batch,
-                     options().seed},
-                    compute, team, m_threads,
-                    team.leads() && std::filesystem::exists(run.startPath()) ? run.startPath()
-                                                                             : "") {}
+                     options().seed,
+                     most_at_once()},
+                    compute, team, m_threads, team.leads() ? start_of(run) : "") {}
 
     void follow() {
         copy_the_leader();
@@ -52,6 +61,14 @@ public:
 protected:
     const TrainOptions& options() const { return m_manifest.options; }
 
+    /// Linux kills a process that outgrows memory, so on the CPU the paper's batches are split
+    /// beforehand.
+    int64_t most_at_once() const {
+        if (options().recipe != "paper" || !m_compute.device.is_cpu())
+            return options().batch;
+        return resolveOptions({.model = options().model, .size = options().size}, {}).batch;
+    }
+
     Loader::Share share() const {
         const int64_t batch = options().batch;
         const Place& place = m_team.place();
@@ -59,7 +76,12 @@ protected:
             throw std::runtime_error(c10::str("A batch of ", batch,
                                               " images cannot be shared among ", place.ranks,
                                               " GPUs. Use fewer, or a larger batch."));
-        return {batch, batch * place.rank / place.ranks, batch * (place.rank + 1) / place.ranks};
+        return [this, batch, place](int64_t step) {
+            const int64_t first = m_recipe.batches_before(step) * batch;
+            const int64_t count = m_recipe.batches_before(step + 1) * batch - first;
+            return std::pair(first + count * place.rank / place.ranks,
+                             first + count * (place.rank + 1) / place.ranks);
+        };
     }
 
     void copy_the_leader() {
@@ -109,8 +131,9 @@ public:
             (m_team.alone() ? "" : c10::str(m_team.place().ranks, " × ")) + m_compute.name;
         started.host = hostName();
         log(started);
-        if (!m_compute.notice.empty())
-            notice(m_compute.notice);
+        for (const std::string& message : {m_compute.notice, m_learner.start_notice()})
+            if (!message.empty())
+                notice(message);
         warn_about_crowded_images();
         double saved_at = seconds();
         double scored_at = seconds();
@@ -120,7 +143,7 @@ public:
             update();
             const double updated = seconds();
             if (!timed)
-                m_scoring_seconds = guess_scoring_seconds(updated - before) * m_team.place().ranks;
+                m_scoring_seconds = guess_scoring_seconds(updated - before);
             const double pause =
                 std::max(5.0, (timed ? training_per_scoring : 5) * m_scoring_seconds);
             if (updated - scored_at >= pause && progress() < 1) {
@@ -147,7 +170,7 @@ private:
     }
 
     double epoch() const {
-        return static_cast<double>(m_step * options().batch) /
+        return static_cast<double>(m_recipe.batches_before(m_step) * options().batch) /
                static_cast<double>(m_manifest.training.size());
     }
 
@@ -163,7 +186,8 @@ private:
 
     /// Predicting an image takes about a third of the time of learning from it.
     double guess_scoring_seconds(double update_seconds) const {
-        return update_seconds / 3 / options().batch *
+        const auto [first, end] = share()(m_step);
+        return update_seconds / 3 / static_cast<double>(end - first) *
                static_cast<double>(m_manifest.scored().size());
     }
 
@@ -231,8 +255,7 @@ private:
         save_checkpoint();
         const double deadline = seconds() + 10;
         Detector detector(m_learner.average(), m_compute, false);
-        const int64_t batch =
-            std::min(share().end, m_learner.images_at_once()) / m_learner.crew().size();
+        const int64_t batch = m_learner.images_at_once() / m_learner.crew().size();
         const auto detections =
             detect_all(detector, m_scored, std::max<int64_t>(batch, 1), m_learner.crew(),
                        [&] { return seconds() > deadline && m_stop_requested(); });

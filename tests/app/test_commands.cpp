@@ -111,10 +111,10 @@ private Q_SLOTS:
         const QString run = demo + "/my run";
         QCOMPARE(runFvrt({"demo", demo}).status, 0);
         QCOMPARE(runFvrt({"demo", scratch.path()}).status, 1);
-        QCOMPARE(
-            runFvrt({"train", demo, "--out", run, "--size", "128", "--epochs", "15", "--prepare"})
-                .status,
-            0);
+        QCOMPARE(runFvrt({"train", demo, "--model", "fvrt-detr-n", "--out", run, "--size", "128",
+                          "--epochs", "15", "--prepare"})
+                     .status,
+                 0);
         QCOMPARE(runFvrt({"stats", demo, "--json"}).json()["images"].toInt(), 212);
         QVERIFY(runFvrt({"predict", demo, "--model", run}).err.contains("not saved a model"));
         const Outcome trained = runFvrt({"train", "--resume", run, "--json"});

@@ -42,6 +42,7 @@ private Q_SLOTS:
         QTRY_COMPARE_WITH_TIMEOUT(app.find<QComboBox>("device")->currentText(), "Automatic: GPU 0",
                                   minutes);
         app.choose("device", "GPU 2: Older, 80.0 GiB free of 80.0 GiB");
+        app.choose("model", "fvrt-detr-n");
         app.fill("epochs", "3");
         app.fill("size", "64");
         app.click("start");
@@ -68,6 +69,7 @@ private Q_SLOTS:
         QVERIFY(QDir().rename(scenes.path(), folder));
         Driver app(folder);
         app.click("train");
+        app.choose("model", "fvrt-detr-n");
         app.fill("epochs", "3");
         app.fill("size", "64");
         app.click("prepare");
@@ -97,8 +99,8 @@ private Q_SLOTS:
         const Sandbox folder;
         folder.addScenes(2);
         const QString run = folder.path("run");
-        QCOMPARE(runFvrt({"train", folder.path(), "--out", run, "--prepare", "--device", "62,63",
-                          "--epochs", "1", "--size", "64"})
+        QCOMPARE(runFvrt({"train", folder.path(), "--out", run, "--from", "scratch", "--prepare",
+                          "--device", "62,63", "--epochs", "1", "--size", "64"})
                      .status,
                  0);
         QCOMPARE(RunFolder(toPath(run)).readManifest().options.batch, 16);

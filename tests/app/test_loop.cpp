@@ -24,6 +24,7 @@ int pointsIn(const Driver& app, const QString& plot) {
 
 void startTraining(Driver& app, int epochs) {
     app.click("train");
+    app.choose("model", "fvrt-detr-n");
     app.fill("epochs", QString::number(epochs));
     app.fill("size", "128");
     app.click("start");

@@ -47,6 +47,21 @@ private Q_SLOTS:
         QVERIFY(failureOf([&] { run.readManifest(); }).contains("nested deeper"));
     }
 
+    void thePapersRecipeAndPartsFillInTheOptions() {
+        const TrainOptions options = resolveOptions(
+            {.model = "fvrt-detr-b", .seed = 3, .recipe = "paper", .encoder = "bi-fpn"}, {});
+        QVERIFY(options == TrainOptions({.model = "mamba-b+bi-fpn",
+                                         .epochs = 200,
+                                         .size = 640,
+                                         .batch = 8,
+                                         .queries = 300,
+                                         .learningRate = 1e-4,
+                                         .seed = 3,
+                                         .recipe = "paper"}));
+        QCOMPARE(modelOf({.backbone = "resnet-34", .encoder = "hybrid"}).name, "rt-detr-r34");
+        QVERIFY(failureOf([] { checkOptions({.encoder = "hybrid"}); }).contains("both"));
+    }
+
     void smallFruitGetALargerInput() {
         const auto sizeFor = [](double side) {
             return resolveOptions({}, {{"", "", "", 1000, 1000, {{0, {0, 0, side, side}}}}}).size;

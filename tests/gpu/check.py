@@ -91,7 +91,12 @@ class Check:
         if self.rehearsal:
             command += ["--require-cuda-init", "no"]
         command += [WORKER, "--check", *self.device, "--size", "64"]
-        return run(command, self.deadline, PYTORCH_NO_CUDA_MEMORY_CACHING="1").splitlines()[-1]
+        try:
+            return run(command, self.deadline, PYTORCH_NO_CUDA_MEMORY_CACHING="1").splitlines()[-1]
+        except Failure as error:
+            if "Device not supported" not in str(error):
+                raise
+            return "NOT RUN: compute-sanitizer does not support this device or sandbox"
 
     def train(self, source: str, name: str, device: list[str]) -> dict[str, Any]:
         folder = shutil.copytree(HERE / source, self.scratch / name)

@@ -17,23 +17,29 @@ public:
 
     c10::intrusive_ptr<c10d::Work> allreduce(Tensors& tensors,
                                              const c10d::AllreduceOptions&) override {
-        const Tensor& tensor = tensors.at(0);
-        const auto key = [&](int from, int to) {
-            return c10::str("sum/", m_sums, '/', from, '/', to);
-        };
-        const auto* bytes = static_cast<const uint8_t*>(tensor.data_ptr());
-        for (int rank = 0; rank < size_; ++rank)
-            m_store->set(key(rank_, rank), std::vector(bytes, bytes + tensor.nbytes()));
-        const Tensor sum = at::from_blob(tensor.data_ptr(), tensor.sizes()).zero_();
-        for (int rank = 0; rank < size_; ++rank) {
-            sum.add_(at::from_blob(m_store->get(key(rank, rank_)).data(), tensor.sizes()));
-            m_store->deleteKey(key(rank, rank_));
-        }
-        ++m_sums;
+        // The store takes 8 MB in a message.
+        for (const Tensor& part :
+             at::from_blob(tensors.at(0).data_ptr(), tensors[0].numel()).split(1 << 20))
+            sum(part);
         return c10::make_intrusive<Done>();
     }
 
 private:
+    void sum(const Tensor& part) {
+        const auto key = [&](int from, int to) {
+            return c10::str("sum/", m_sums, '/', from, '/', to);
+        };
+        const auto* bytes = static_cast<const uint8_t*>(part.data_ptr());
+        for (int rank = 0; rank < size_; ++rank)
+            m_store->set(key(rank_, rank), std::vector(bytes, bytes + part.nbytes()));
+        part.zero_();
+        for (int rank = 0; rank < size_; ++rank) {
+            part.add_(at::from_blob(m_store->get(key(rank, rank_)).data(), part.sizes()));
+            m_store->deleteKey(key(rank, rank_));
+        }
+        ++m_sums;
+    }
+
     struct Done : c10d::Work {
         Done() { finish(); }
     };
@@ -64,7 +70,7 @@ public:
     }
 
     void synchronize() const override { wait(); }
-    int64_t peak_bytes() const override { return usage().peak; }
+    int64_t peak_bytes() const override { return usage().peak.exchange(usage().bytes); }
 
     std::function<void()> record(const std::function<void()>& work) const override {
         work();

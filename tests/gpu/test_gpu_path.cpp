@@ -107,6 +107,22 @@ private Q_SLOTS:
         }
     }
 
+    void theOtherNetworksTrainAndAreRecordedInBfloat16() {
+        for (const char* model :
+             {"mobile-detr", "rt-detr-r18", "resnet-18+bi-fpn", "resnet-18+hs-fpn"}) {
+            Team team;
+            Learner learner(lessonFor(model, 2), simulatedIn(at::kBFloat16), team, 1);
+            const int64_t waits = simulated::usage().waits;
+            learner.update(someBatch(2), 0, 0.5);
+            QCOMPARE(simulated::usage().waits - waits, 1);
+            QCOMPARE_GT(learner.take_losses(true).at(0), 0);
+            QVERIFY(!Detector(learner.average(), simulatedIn(at::kBFloat16), true)
+                         .detect(someBatch(1).pixels)
+                         .at(0)
+                         .empty());
+        }
+    }
+
     void aRecordedDetectorEqualsTheCpus() {
         for (const char* model : {"fvrt-detr-n", "fvrt-detr-t"}) {
             const Network network(lessonFor(model, 1).card);
@@ -162,8 +178,11 @@ private Q_SLOTS:
             image.save(folder.path(images.back().file.c_str()));
         }
         const ImageSource source(toPath(folder.path()), images, 64);
-        Loader whole(source, 1, {4, 0, 4}, at::kCPU, 0);
-        Loader ahead(source, 1, {4, 2, 4}, simulated::device(), 3);
+        const auto from = [](int64_t first) {
+            return [first](int64_t step) { return std::pair(4 * step + first, 4 * step + 4); };
+        };
+        Loader whole(source, 1, from(0), at::kCPU, 0);
+        Loader ahead(source, 1, from(2), simulated::device(), 3);
         Crew crew(1, 1);
         for (const int64_t step : {0, 1, 2, 3, 9, 10}) {
             const Augmentation augmentation{.mosaic = step < 2 ? 1.0 : 0.0};

@@ -27,8 +27,12 @@ int freePort() {
 
 QString prepare(const Sandbox& folder, int epochs, const std::string& device) {
     Project project(folder.path());
-    const RunPlan plan = Runs::plan(
-        project, {.epochs = epochs, .size = 64, .batch = 2, .queries = 10, .device = device});
+    const RunPlan plan = Runs::plan(project, {.model = "fvrt-detr-n",
+                                              .epochs = epochs,
+                                              .size = 64,
+                                              .batch = 2,
+                                              .queries = 10,
+                                              .device = device});
     Runs::write(plan, [](int, int) { return true; });
     return plan.folder;
 }

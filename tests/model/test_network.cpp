@@ -1,7 +1,9 @@
 #include "model/detector.h"
 #include "model/loss/loss.h"
+#include "model/nn/blocks.h"
 #include "model/train/checkpoint.h"
 #include "model/train/optimizer.h"
+#include "model/train/start.h"
 #include "tests/model/tensors.h"
 #include "tests/support/sandbox.h"
 
@@ -85,14 +87,17 @@ private Q_SLOTS:
               {"fvrt-detr-b", 10694648},
               {"fvrt-detr-l", 33586416}}) {
             int64_t count = 0;
-            for (const Tensor& parameter : Backbone(network_config(model)).parameters())
+            for (const Tensor& parameter :
+                 mamba_backbone(network_config(model).backbone)->parameters())
                 count += parameter.numel();
             QCOMPARE(count, expected);
         }
     }
 
     void everyParameterGetsAFiniteGradient() {
-        for (const char* model : {"fvrt-detr-n", "fvrt-detr-t"}) {
+        for (const char* model :
+             {"mobile-detr", "fvrt-detr-n", "fvrt-detr-t", "mamba-t+hybrid", "mamba-t+bi-fpn",
+              "mamba-t+hs-fpn", "resnet-18+mdff", "resnet-50+pa-fpn"}) {
             const Network network(cardOf(model));
             shake(network); // heads that start at zero block the flow
             Pass pass{.training = true};
@@ -173,6 +178,21 @@ private Q_SLOTS:
         QVERIFY(weight.equal(before));
         QVERIFY(step({gradient, at::ones({5})}));
         VERIFY_CLOSE(weight, before * 0.95 - 0.1 * gradient.sign(), 1e-3);
+    }
+
+    void thePapersRecipeGrowsToBatchesOf64() {
+        const Recipe recipe = paper_recipe(8);
+        const auto batchesIn = [&](int64_t step) {
+            return recipe.batches_before(step + 1) - recipe.batches_before(step);
+        };
+        QCOMPARE(batchesIn(0), 1);
+        QCOMPARE(batchesIn(5000), 8);
+        int64_t halfway = 0;
+        for (; recipe.batches_before(halfway) < 1000; ++halfway)
+            QVERIFY(batchesIn(halfway) <= batchesIn(halfway + 1));
+        QCOMPARE(batchesIn(halfway), 5);
+        QCOMPARE_LT(std::abs(recipe.rate(halfway, 0) - 0.5), 0.01);
+        QCOMPARE(recipe.rate(5000, 1), 0.01);
     }
 
     void muonEvensOutSingularValues() {

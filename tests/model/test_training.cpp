@@ -63,7 +63,7 @@ private Q_SLOTS:
     void aResumedRunEqualsAnUninterruptedOne() {
         const Sandbox folder;
         folder.addScenes(6);
-        for (const char* model : {"fvrt-detr-n", "fvrt-detr-t"}) {
+        for (const char* model : {"mobile-detr", "fvrt-detr-n", "fvrt-detr-t"}) {
             const TrainOptions options{.model = model,
                                        .epochs = 4,
                                        .size = 64,
@@ -89,6 +89,20 @@ private Q_SLOTS:
             learner.update(noise(1), 0, 0);
             QCOMPARE_GT(learner.take_losses(true).at(0), 0);
         }
+    }
+
+    void accumulatedBatchesAddUp() {
+        const Batch batch = noise(4);
+        const auto gradient = [&](int64_t begin, int64_t end) {
+            Lesson lesson = lessonFor("fvrt-detr-n", 2);
+            lesson.recipe.clip_norm = 1e9;
+            Team team;
+            Learner learner(lesson, {}, team, 1);
+            learner.update(
+                {batch.pixels.slice(0, begin, end), Targets(end - begin, batch.targets[0])}, 0, 0);
+            return learner.gradients().whole();
+        };
+        VERIFY_CLOSE(gradient(0, 4), gradient(0, 2) + gradient(2, 4), 1e-5);
     }
 
     void aStepThatIsNotFiniteChangesNothing() {
@@ -145,8 +159,8 @@ private Q_SLOTS:
         const Sandbox folder;
         if (!addFourPhotographs(folder))
             QSKIP("The produce photographs are not present.");
-        const RunFolder run =
-            prepare(folder, {.epochs = 400, .size = 128, .batch = 4, .threads = 2});
+        const RunFolder run = prepare(
+            folder, {.model = "fvrt-detr-n", .epochs = 400, .size = 128, .batch = 4, .threads = 2});
         const double map50 = trainFor(run).scores().back().map50;
         qInfo("mAP50 on the four photographs: %.3f", map50);
         QCOMPARE_GT(map50, 0.9);

@@ -36,6 +36,7 @@ QWidget* OptionsForm::makeField(const OptionSpec& spec, std::string TrainOptions
     auto* box = new QComboBox;
     for (const std::string& choice : spec.choices)
         box->addItem(QString::fromStdString(choice));
+    box->setMaxVisibleItems(box->count());
     box->setCurrentText(QString::fromStdString(m_options.*field));
     connect(box, &QComboBox::currentTextChanged, this, [this, field](const QString& text) {
         m_options.*field = text.toStdString();
@@ -81,6 +82,20 @@ OptionsForm::OptionsForm(const TrainOptions& initial)
         more->setVisible(more->isHidden());
     });
     setLayout(column({m_everyday, toggle, more}));
+    connect(findChild<QComboBox*>("recipe"), &QComboBox::currentTextChanged, this,
+            [this](const QString& recipe) {
+                const TrainOptions defaults = defaultsOf(recipe.toStdString());
+                findChild<QDoubleSpinBox*>("mosaic")->setValue(defaults.mosaic);
+                findChild<QDoubleSpinBox*>("mixup")->setValue(defaults.mixup);
+            });
+}
+
+void OptionsForm::setModel(const ModelSpec& model) {
+    const bool preset = std::ranges::count(modelNames(), model.name) > 0;
+    for (const auto& [field, value] : {std::pair{"model", preset ? model.name : m_options.model},
+                                       {"backbone", preset ? "own" : model.backbone},
+                                       {"encoder", preset ? "own" : model.encoder}})
+        findChild<QComboBox*>(field)->setCurrentText(QString::fromStdString(value));
 }
 
 void OptionsForm::addField(const QString& caption, QWidget* field) {

@@ -14,6 +14,7 @@ public:
     explicit OptionsForm(const TrainOptions& initial);
 
     const TrainOptions& options() const { return m_options; }
+    void setModel(const ModelSpec& model);
     const DeviceBox& device() const { return *m_device; }
     /// Adds a field of the caller's below the everyday options.
     void addField(const QString& caption, QWidget* field);

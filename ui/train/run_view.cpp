@@ -46,14 +46,11 @@ RunView::RunView(Session& session)
     whole->setStretch(4, 1);
     setLayout(whole);
 
-    const auto controlling = [this](auto control) {
-        return [this, control] {
-            m_session.attempt(control);
-            Q_EMIT workerTouched();
-        };
-    };
-    connect(m_stop, &QPushButton::clicked, this, controlling([this] { m_worker->stop(); }));
-    connect(m_resume, &QPushButton::clicked, this, controlling([this] { m_worker->start(); }));
+    connect(m_stop, &QPushButton::clicked, this, [this] {
+        m_session.attempt([&] { m_worker->stop(); });
+        Q_EMIT workerTouched();
+    });
+    connect(m_resume, &QPushButton::clicked, this, [this] { Q_EMIT resumeRequested(folder()); });
     connect(m_suggest, &QPushButton::clicked, this,
             [this] { Q_EMIT suggestionsRequested(folder()); });
     connect(&m_scoring, &QFutureWatcherBase::finished, this, [this] {

@@ -27,6 +27,7 @@ public:
 
 Q_SIGNALS:
     void workerTouched();
+    void resumeRequested(const QString& runFolder);
     void suggestionsRequested(const QString& runFolder);
 
 private:

@@ -1,6 +1,7 @@
 #include "ui/train/train_page.h"
 
 #include "dataset/demo/demo.h"
+#include "dataset/jobs/hub.h"
 #include "dataset/project/statistics.h"
 #include "ui/common/task.h"
 
@@ -15,7 +16,9 @@ TrainPage::TrainPage(Session& session)
     : m_session(session),
       m_form(new OptionsForm(Demo::isDemo(session.project().root()) ? Demo::options()
                                                                     : TrainOptions())),
-      m_startFrom(named(new QComboBox, "startFrom", tr("Start from"))), m_data(paragraph()),
+      m_startFrom(named(new StartBox, "startFrom", tr("Start from"))),
+      m_data(named(paragraph(), "plan", tr("The new run"))),
+      m_duration(named(new DurationLabel, "duration", tr("Duration"))),
       m_start(button("start", tr("Start training"), "primary")),
       m_prepare(button("prepare", tr("Prepare for a server"))),
       m_runs(named(new QListWidget, "runs", tr("Runs"))), m_view(new RunView(session)),
@@ -32,6 +35,18 @@ TrainPage::TrainPage(Session& session)
     connect(m_start, &QPushButton::clicked, this, [this] { start(Where::Here); });
     connect(m_prepare, &QPushButton::clicked, this, [this] { start(Where::Server); });
     connect(m_form, &OptionsForm::changed, this, &TrainPage::describeData);
+    connect(m_startFrom, &StartBox::changed, this, [this] {
+        m_session.attempt([&] {
+            const Start start = Start::find(m_session.project(), {}, m_startFrom->from());
+            if (!start.model.empty())
+                m_form->setModel(modelSpec(start.model));
+        });
+        describeData();
+    });
+    connect(m_view, &RunView::resumeRequested, this, [this](const QString& folder) {
+        m_session.attempt([&] { m_workers.at(folder).start({}, activeRuns()); });
+        showStates();
+    });
     connect(&session, &Session::contentChanged, this, &TrainPage::describeData);
     connect(m_view, &RunView::workerTouched, this, &TrainPage::showStates);
     connect(m_view, &RunView::suggestionsRequested, this, &TrainPage::suggestionsRequested);
@@ -46,16 +61,15 @@ TrainPage::TrainPage(Session& session)
 }
 
 QWidget* TrainPage::makeSidePanel() {
-    m_startFrom->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_startFrom->setToolTip(tr("An earlier run of the same model; classes carry over by name"));
-    m_startFrom->addItem(tr("Scratch"));
     m_form->addField(tr("Start from"), m_startFrom);
     m_runs->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_runs->setMinimumHeight(110);
-    QVBoxLayout* layout = column({label(tr("New run"), "heading"), m_form, m_data, m_start,
-                                  m_prepare, label(tr("Runs"), "heading"), m_runs},
+    m_runs->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+    QVBoxLayout* layout = column({label(tr("New run"), "heading"), m_form, m_data, m_duration,
+                                  m_start, m_prepare, label(tr("Runs"), "heading"), m_runs},
                                  14);
-    layout->insertSpacing(5, 10);
+    layout->setStretchFactor(m_runs, 1);
+    layout->insertSpacing(6, 10);
     m_prepare->setToolTip(
         tr("Write the run without starting it, and show the commands that train it over ssh"));
     auto* scroller = new QScrollArea;
@@ -70,11 +84,36 @@ void TrainPage::showEvent(QShowEvent* /*event*/) {
     describeData();
 }
 
+QString TrainPage::adviceOn(const ModelSpec& model, int ready) const {
+    constexpr int plenty = 5000;
+    QStringList sentences;
+    if (const std::optional<Published> weights = Hub::find(m_startFrom->from()))
+        sentences.append(Hub::terms(*weights));
+    else if (m_startFrom->from() == "scratch" && ready < plenty &&
+             !Demo::isDemo(m_session.project().root()))
+        sentences.append(model.small()
+                             ? tr("With so few images, a pretrained mobile-detr scores higher.")
+                             : tr("From scratch, this model needs thousands of images. A "
+                                  "pretrained mobile-detr does not."));
+    sentences.append(m_form->device().fault());
+    sentences.removeAll(QString());
+    return sentences.join(' ');
+}
+
+QStringList TrainPage::activeRuns() const {
+    QStringList folders;
+    for (const auto& [folder, worker] : m_workers)
+        if (worker.state() == RunState::Running)
+            folders.append(folder);
+    return folders;
+}
+
 void TrainPage::describeData() {
     if (!isVisible())
         return;
+    const TrainOptions& options = m_form->options();
     const Statistics statistics(m_session.project());
-    const bool approvedOnly = m_form->options().labels == "approved";
+    const bool approvedOnly = options.labels == "approved";
     const int ready = approvedOnly ? statistics.approved : statistics.finished;
     QString text =
         (approvedOnly ? tr("Approved images: %L1 of %L2.") : tr("Finished images: %L1 of %L2."))
@@ -82,31 +121,43 @@ void TrainPage::describeData() {
             .arg(m_session.project().imageCount());
     if (ready == 0)
         text += ' ' + tr("There is nothing to learn from yet.");
-    else if (statistics.count(Subset::Val) == 0)
+    else if (statistics.count(Subset::Val) == 0 && ready >= 5)
         text += ' ' + tr("A fifth will be set aside for validation.");
-    if (m_form->options().model != modelNames().front())
-        text += ' ' + (m_form->device().usesGpu()
-                           ? tr("This size needs thousands of images.")
-                           : tr("This size needs thousands of images and days on a CPU."));
-    if (!m_form->device().fault().isEmpty())
-        text += ' ' + m_form->device().fault();
+    const bool busy = !activeRuns().isEmpty();
+    bool possible = ready > 0;
+    try {
+        checkOptions(options);
+        m_startFrom->setModel(modelOf(options));
+        text += ' ' + adviceOn(modelOf(options), ready);
+        const int gpus = std::max(static_cast<int>(namedGpus(options.device).size()),
+                                  m_form->device().usesGpu() ? 1 : 0);
+        if (possible)
+            m_duration->estimate(Runs::preview(m_session.project(), options, gpus), busy);
+    } catch (const std::invalid_argument& error) {
+        text = tr("The %1.").arg(messageOf(error));
+        possible = false;
+    }
     m_data->setText(text);
-    m_start->setEnabled(ready > 0);
-    m_prepare->setEnabled(ready > 0);
+    m_duration->setVisible(possible);
+    m_start->setText(busy ? tr("Add to the queue") : tr("Start training"));
+    m_start->setEnabled(possible);
+    m_prepare->setEnabled(possible);
 }
 
 void TrainPage::start(Where where) {
     m_session.attempt([&] {
         Project& project = m_session.project();
-        const QString earlier = m_startFrom->currentData().toString();
+
         TrainOptions options = m_form->options();
         if (where == Where::Server)
             options.device = "cuda";
         const RunPlan plan =
-            Runs::plan(project, options, {},
-                       earlier.isEmpty() ? earlier : Runs::weightsFile(project, earlier));
+            Runs::plan(project, options, {}, Start::find(project, options, m_startFrom->from()));
         std::optional<std::vector<Problem>> skipped;
-        runWithProgress(this, tr("Preparing the images…"),
+        const bool downloads = plan.start.published && Hub::folder(plan.start.title()).isEmpty();
+        runWithProgress(this,
+                        downloads ? tr("Downloading the weights, then preparing the images…")
+                                  : tr("Preparing the images…"),
                         [&](const Progress& progress) { skipped = Runs::write(plan, progress); });
         if (!skipped)
             return;
@@ -115,7 +166,7 @@ void TrainPage::start(Where where) {
         findRuns();
         m_runs->setCurrentRow(static_cast<int>(m_folders.indexOf(plan.folder)));
         if (where == Where::Here)
-            m_workers.at(plan.folder).start();
+            m_workers.at(plan.folder).start({}, activeRuns());
         showStates();
     });
 }
@@ -162,21 +213,19 @@ void TrainPage::showStates() {
             withModels.append(m_folders[row]);
     }
     if (std::exchange(m_withModels, withModels) != withModels) {
-        const QVariant chosen = m_startFrom->currentData();
-        while (m_startFrom->count() > 1)
-            m_startFrom->removeItem(1);
-        for (const QString& folder : withModels)
-            m_startFrom->addItem(QFileInfo(folder).fileName(), folder);
-        m_startFrom->setCurrentIndex(std::max(0, m_startFrom->findData(chosen)));
+        m_startFrom->setRuns(withModels);
         Q_EMIT m_session.runsChanged();
     }
+    if (const bool busy = !activeRuns().isEmpty(); std::exchange(m_busy, busy) != busy)
+        describeData();
     m_view->follow();
     Q_EMIT activityChanged();
 }
 
 QString TrainPage::activity() const {
     for (const auto& [folder, worker] : m_workers)
-        if (worker.state() == RunState::Running)
+        if (worker.state() == RunState::Running &&
+            worker.log().latest().kind != RunEvent::Kind::Queued)
             return worker.summary();
     return {};
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "ui/train/duration_label.h"
 #include "ui/train/options_form.h"
 #include "ui/train/run_view.h"
+#include "ui/train/start_box.h"
 
 class QListWidget;
 class QStackedWidget;
@@ -26,7 +28,9 @@ protected:
 
 private:
     QWidget* makeSidePanel();
+    QString adviceOn(const ModelSpec& model, int ready) const;
     void describeData();
+    QStringList activeRuns() const;
     enum class Where { Here, Server };
     void start(Where where);
     void findRuns();
@@ -35,8 +39,9 @@ private:
 
     Session& m_session;
     OptionsForm* m_form;
-    QComboBox* m_startFrom;
+    StartBox* m_startFrom;
     QLabel* m_data;
+    DurationLabel* m_duration;
     QPushButton* m_start;
     QPushButton* m_prepare;
     QListWidget* m_runs;
@@ -44,6 +49,7 @@ private:
     QStackedWidget* m_views;
     QStringList m_folders;
     QStringList m_withModels;
+    bool m_busy = false;
     std::map<QString, Worker> m_workers;
     QTimer m_poll;
 };
