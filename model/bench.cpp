@@ -17,8 +17,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int boxes_per_image = 8;
 
 TrainOptions train_options(const BenchOptions& options) {
-    const TrainOptions resolved =
-        resolveOptions({.model = options.model, .size = options.size}, {});
+    TrainOptions resolved = resolveOptions({.model = options.model, .size = options.size}, {});
     checkOptions(resolved);
     return resolved;
 }

@@ -56,11 +56,11 @@ struct Tap {
 template <int N, typename T>
 __global__ void reassemble(const CarafeProblem<T> p, T* y) {
     const Tap<T> own(p);
-    store(own.weights, shared_floats + threadIdx.x * outputs);
+    store(own.weights, shared_floats + Index{threadIdx.x} * outputs);
     __syncthreads();
     if (own.pixel >= pixel_count(p))
         return;
-    const float* weights = shared_floats + (threadIdx.x - own.lane) * outputs;
+    const float* weights = shared_floats + (Index{threadIdx.x} - own.lane) * outputs;
     const Position at(p.shape, own.pixel);
     const Index channels = p.shape.channels;
     const int k = own.lane % outputs;

@@ -41,7 +41,7 @@ public:
         const int thread = static_cast<int>(threadIdx.y * m_across + threadIdx.x);
         const int width = m_across * N;
         const int first = static_cast<int>(blockIdx.y) * width;
-        store(sum, shared_floats + thread * N);
+        store(sum, shared_floats + Index{thread} * N);
         __syncthreads();
         for (int c = thread; c < width && first + c < m_channels; c += m_across * m_down) {
             float total = 0;

@@ -90,7 +90,7 @@ public:
     __device__ __forceinline__ static void read_row(int row, int first, Tile& out) {
 #pragma unroll
         for (int i = 0; i < tile; i += 4) {
-            const Pack<4> four = load<4>(rows() + row * staged_stride + first + i);
+            const Pack<4> four = load<4>(rows() + (row * staged_stride + first + i));
 #pragma unroll
             for (int k = 0; k < 4; ++k)
                 out[i + k] = four[k];

@@ -91,7 +91,7 @@ struct TileGradients {
             grad_decay += carry * before[i] * dt[i];
         }
         const int lane = static_cast<int>(threadIdx.x) % warp;
-        atomicAdd(staged + (lane / tile * scan_states + n) * staged_stride + first + lane % tile,
+        atomicAdd(staged + ((lane / tile * scan_states + n) * staged_stride + first + lane % tile),
                   scattered_sums(grad_bc));
         return grad_decay;
     }
@@ -126,7 +126,7 @@ struct TileGradients {
                 atomicAdd(grad.w_dt + chunk.parameter(p.rank, k), grad_weight);
             const float grad_r = scattered_sums(r);
             if (const int lane = static_cast<int>(threadIdx.x) % warp; lane < tile)
-                atomicAdd(staged + (2 * scan_states + k) * staged_stride + first + lane, grad_r);
+                atomicAdd(staged + ((2 * scan_states + k) * staged_stride + first + lane), grad_r);
         }
     }
 };
@@ -136,7 +136,7 @@ __global__ void __launch_bounds__(128)
     differentiate_chunks(const __grid_constant__ ScanProblem<T> p, const float* grad_y,
                          const float* carries, const Gradients grad, float* grad_skip) {
     const Chunk<T> chunk(p);
-    float* staged = chunk.rows() + (2 * scan_states + p.rank) * staged_stride;
+    float* staged = chunk.rows() + Index{2 * scan_states + p.rank} * staged_stride;
     chunk.for_staged([&](int index, Index) { staged[index] = 0; });
     __syncthreads();
 

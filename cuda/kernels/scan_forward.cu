@@ -97,12 +97,12 @@ __global__ void __launch_bounds__(1024) carry(const __grid_constant__ CarryProbl
     const int channel = static_cast<int>(blockIdx.x * warp + threadIdx.x);
     Passage* passages = reinterpret_cast<Passage*>(shared_floats) + threadIdx.x;
     if (channel < p.channels && threadIdx.y + 1 < blockDim.y)
-        passages[threadIdx.y * warp] = walk_segment<false>(p, channel, 0);
+        passages[Index{threadIdx.y} * warp] = walk_segment<false>(p, channel, 0);
     __syncthreads();
     if (channel >= p.channels)
         return;
     float h = 0;
-    for (unsigned earlier = 0; earlier < threadIdx.y; ++earlier)
+    for (Index earlier = 0; earlier < threadIdx.y; ++earlier)
         h = passages[earlier * warp].kept * h + passages[earlier * warp].added;
     walk_segment<true>(p, channel, h);
 }

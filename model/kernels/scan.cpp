@@ -40,7 +40,7 @@ Chunk locate(const ScanProblem& p, Index direction, Index number) {
     for (Index i = 0; i < chunk.steps; ++i) {
         const Index at = scan_pixel(height, width, direction, number * scan_chunk + i);
         chunk.pixel[i] = at * channels;
-        chunk.projected[i] = (at * scan_directions + direction) * (p.rank + 2 * scan_states);
+        chunk.projected[i] = (at * scan_directions + direction) * (p.rank + Index{2} * scan_states);
     }
     return chunk;
 }
@@ -126,7 +126,7 @@ void backward_chunk(const ScanProblem& p, const Chunk& chunk, Index c, const flo
     for (Index i = chunk.steps - 1; i >= 0; --i) {
         const float* r = p.in.projected + chunk.projected[i];
         const float* b = r + p.rank;
-        float* wide_r = wide + i * (p.rank + 2 * scan_states) * lanes;
+        float* wide_r = wide + i * (p.rank + Index{2} * scan_states) * lanes;
         float* wide_b = wide_r + p.rank * lanes;
         const Vector u = hn::LoadU(d, p.in.u + chunk.pixel[i] + c);
         const Vector gy = hn::LoadU(d, grad_y + chunk.pixel[i] + c);
@@ -178,7 +178,7 @@ void forward(const ScanProblem& p, Span span, float* y, float* saved) {
 void backward(const ScanProblem& p, Span span, const float* saved, const float* grad_y,
               const ScanTensors<float>& grad) {
     const Index channels = p.shape.channels;
-    const Index row = p.rank + 2 * scan_states;
+    const Index row = p.rank + Index{2} * scan_states;
     const auto wide = hwy::AllocateAligned<float>(scan_chunk * row * lanes);
     for (Index direction = 0; direction < scan_directions; ++direction) {
         std::vector<float> carries(scan_states * channels, 0.0F);

@@ -57,7 +57,8 @@ public:
             at::empty({scan_directions, inner}).uniform_(std::log(0.001), std::log(0.1)).exp();
         const Tensor rates = at::arange(1, scan_states + 1, at::kFloat);
         m_w_x = register_parameter(
-            "w_x", initial_weights({scan_directions, rank + 2 * scan_states, inner}, inner));
+            "w_x",
+            initial_weights({scan_directions, rank + int64_t{2} * scan_states, inner}, inner));
         m_w_dt = register_parameter("w_dt", initial_weights({scan_directions, inner, rank}, rank));
         m_b_dt = register_parameter("b_dt", dt.expm1().log());
         m_a_log = register_parameter("a_log", rates.log().repeat({scan_directions * inner, 1}));
