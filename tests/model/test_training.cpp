@@ -2,6 +2,7 @@
 #include "dataset/jobs/runs.h"
 #include "model/data/augment.h"
 #include "model/detector.h"
+#include "model/loss/loss.h"
 #include "model/train/checkpoint.h"
 #include "model/train/learner.h"
 #include "model/train/trainer.h"
@@ -183,18 +184,37 @@ private Q_SLOTS:
             for (Object& object : targets.emplace_back(sample.objects))
                 object.box = object.box.scaled(1.0 / 64, 1.0 / 64);
         }
-        const Batch batch{pixels_of(pixels), targets};
+        const Tensor images = pixels_of(pixels);
 
-        Recipe recipe = recipe_for("fvrt-detr-t");
-        recipe.ema_decay = 0;
+        // Four images at this size leave BatchNorm 16 values, so prediction takes the batch's own
+        // statistics.
+        at::manual_seed(0);
+        const Network network({"fvrt-detr-t", manifest.classes, 64, 30});
+        const Recipe recipe = recipe_for("fvrt-detr-t");
+        Optimizer optimizer(network, recipe);
         Team team;
-        Learner learner({{"fvrt-detr-t", manifest.classes, 64, 30}, recipe, 5e-4, 4}, {}, team, 2);
+        Gradients sums(network.parameters(), team);
+        Crew crew(1, 2);
         constexpr int steps = 200;
-        for (int step = 0; step < steps; ++step)
-            learner.update(batch, step, 1.0 * step / steps);
+        for (int step = 0; step < steps; ++step) {
+            Pass pass{.training = true};
+            Random random(0, Random::Use::Denoising, step);
+            const Tensor loss =
+                training_loss(network, network_input(images, at::kFloat), targets, pass, random)
+                    .total();
+            sums.clear();
+            sums.add(sums.differentiate(loss, true));
+            QVERIFY(optimizer
+                        .step(sums, loss.detach(), step,
+                              5e-4 * recipe.rate(step, 1.0 * step / steps), crew)
+                        .item<bool>());
+            for (const NormUpdate& update : pass.norm_updates) {
+                update.running_mean.copy_(update.moments[0]);
+                update.running_variance.copy_(update.moments[1]);
+            }
+        }
         std::vector<ScoredImage> scored;
-        for (const std::vector<Detection>& detections :
-             Detector(learner.average(), {}, false).detect(batch.pixels))
+        for (const std::vector<Detection>& detections : Detector(network, {}, false).detect(images))
             scored.push_back({truthsOf(targets[scored.size()]), detections});
         const double map50 = evaluate(scored, 15).averagePrecision(Scale::All, iou50).value();
         qInfo("mAP50 of T on the four photographs: %.3f", map50);
