@@ -4,7 +4,10 @@ set -eu
 here=$(dirname "$(readlink -f "$0")")
 libraries=$here/lib
 if [ ! -e "$here/lib/libtorch_cpu.so" ]; then
-    torch=$(python3 -c 'import importlib.util as u; print(u.find_spec("torch").submodule_search_locations[0])')
+    torch=$(python3 -c 'import importlib.util as u; print(u.find_spec("torch").submodule_search_locations[0])' 2>/dev/null) || {
+        echo "This copy of the worker needs a python3 that has PyTorch 2.11." >&2
+        exit 1
+    }
     libraries=$libraries:$torch/lib:$torch/../nvidia/cu13/lib
 fi
 libraries=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
