@@ -20,6 +20,7 @@ target_link_libraries(fvrt_kernels PUBLIC hwy::hwy)
 add_library(fvrt_model STATIC
   bench.cpp
   data/augment.cpp
+    data/features.cpp
   data/image_source.cpp
   data/loader.cpp
   detector.cpp
@@ -29,13 +30,16 @@ add_library(fvrt_model STATIC
   loss/matching.cpp
   nn/anchors.cpp
   nn/attention.cpp
+    nn/backbones/adapter.cpp
   nn/backbones/mamba.cpp
   nn/backbones/mobilenet.cpp
+    nn/backbones/parts.cpp
   nn/backbones/resnet.cpp
   nn/blocks.cpp
   nn/config.cpp
   nn/decoder.cpp
   nn/decoder_layer.cpp
+    nn/dino.cpp
   nn/encoders/bi_fpn.cpp
   nn/encoders/hs_fpn.cpp
   nn/encoders/hybrid.cpp

@@ -1,6 +1,7 @@
 #include "model/bench.h"
 
 #include "dataset/core/run_folder.h"
+#include "model/data/features.h"
 #include "model/detector.h"
 #include "model/device/gpu.h"
 #include "model/ops/ops.h"
@@ -58,6 +59,17 @@ Batch random_batch(const BenchOptions& options) {
     return batch;
 }
 
+/// On the CPU, training has DINOv2's features at hand.
+Batch training_batch(const BenchOptions& options, const Compute& compute, const Learner& learner) {
+    Batch batch = random_batch(options);
+    const int64_t cells = options.size / Dino::stride;
+    if (!compute.device.is_cpu())
+        batch.pixels = batch.pixels.pin_memory();
+    else if (learner.average().dino())
+        batch.features = at::randn({options.batch, cells, cells, Dino::width});
+    return batch;
+}
+
 int64_t peak_bytes(const Compute& compute) {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
@@ -81,9 +93,7 @@ Json timings(const Compute& compute, const std::function<void()>& timed,
 Json bench_training(const BenchOptions& options, const Compute& compute, int threads) {
     Team team;
     Learner learner(lesson_of(options), compute, team, threads);
-    Batch batch = random_batch(options);
-    if (!compute.device.is_cpu())
-        batch.pixels = batch.pixels.pin_memory();
+    const Batch batch = training_batch(options, compute, learner);
     int64_t step = 0;
     const auto update = [&] { learner.update(batch, step++, 0); };
     Json result = timings(compute, update, update);
@@ -93,7 +103,7 @@ Json bench_training(const BenchOptions& options, const Compute& compute, int thr
 
 Json bench_inference(const BenchOptions& options, const Compute& compute) {
     const Network network(card_of(options));
-    move_into_one_tensor(network, compute.device);
+    network.move_to(compute.device);
     const Tensor pixels = random_batch(options).pixels.to(compute.device);
     Detector replaying(network, compute, true);
     Detector stepping(network, compute, false);
@@ -110,6 +120,9 @@ Json model_cost(const BenchOptions& options) {
     int64_t parameters = 0;
     for (const Tensor& parameter : network.parameters())
         parameters += parameter.numel();
+    if (network.dino())
+        for (const Tensor& parameter : network.dino()->parameters())
+            parameters += parameter.numel();
     const at::NoGradGuard no_grad;
     Pass pass;
     network.forward(at::zeros({1, options.size, options.size, 3}), pass);
@@ -144,11 +157,24 @@ Json bench_pace(BenchOptions options) {
     const double scale = pixels / (options.batch * std::pow(options.size, 2));
     Team team;
     Learner learner(lesson_of(options), compute, team, threads);
-    const Batch batch = random_batch(options);
+    const Batch batch = training_batch(options, compute, learner);
     int64_t step = 0;
     const double milliseconds =
         median_milliseconds([&] { learner.update(batch, step++, 0); }, 1, 500);
-    return {{"latency_ms", milliseconds * scale}};
+    Json result{{"latency_ms", milliseconds * scale}};
+    if (batch.features.defined()) {
+        const Tensor image = network_input(batch.pixels.narrow(0, 0, 1), at::kFloat);
+        Crew& crew = learner.crew();
+        const auto each_member = [&](size_t) {
+            Pass pass;
+            learner.average().dino()->forward(image, pass);
+        };
+        const double one =
+            median_milliseconds([&] { crew.share(crew.size(), each_member); }, 1, 0) / crew.size();
+        result["training_image_ms"] = one * FeatureSource::passes_per_image();
+        result["scored_image_ms"] = one;
+    }
+    return result;
 }
 
 Json bench_scan(const BenchOptions& options) {

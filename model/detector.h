@@ -13,8 +13,9 @@ public:
     Detector(const Network& network, Compute compute, bool replay);
 
     /// pixels [B, H, W, 3] are bytes, on the host or the device. Gives the best query-class pairs
-    /// of each image, best first, with boxes as fractions of its sides.
-    std::vector<std::vector<Detection>> detect(const Tensor& pixels);
+    /// of each image, best first, with boxes as fractions of its sides. DINOv2's `features` save
+    /// time if they are known.
+    std::vector<std::vector<Detection>> detect(const Tensor& pixels, const Tensor& features = {});
 
 private:
     struct Recording {
@@ -23,8 +24,9 @@ private:
         std::function<void()> repeat;
     };
 
-    /// [B, Q, 6]: box, score and class. Does not wait for the device.
-    Tensor best_pairs(const Tensor& pixels);
+    bool drops_repeats() const { return m_network.config().decoder.distinct_queries; }
+    /// [B, N, 6]: box, score and class. Does not wait for the device.
+    Tensor best_pairs(const Tensor& pixels, const Tensor& features = {});
     Tensor replayed(const Tensor& pixels);
 
     const Network& m_network;

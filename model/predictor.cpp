@@ -16,7 +16,7 @@ void serve_predictions(const std::filesystem::path& model, const std::string& de
     const std::shared_ptr<const Network> network = load_model(model);
     const int side = network->card().size;
     const Compute compute = open_device(device, precision);
-    move_into_one_tensor(*network, compute.device);
+    network->move_to(compute.device);
     Detector detector(*network, compute, true);
     out << cardLine(network->card()) << compute.notice << '\n' << std::flush;
 

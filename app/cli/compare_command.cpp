@@ -56,8 +56,7 @@ bool sameImages(const std::vector<RunImage>& stored, const std::vector<RunImage>
 
 /// Prepares the run, or makes sure that the one already there is the same experiment.
 void prepare(Project& project, const TrainOptions& options, const QString& folder,
-             const QString& from) {
-    const Start start = Start::find(project, options, from);
+             const Start& start) {
     const RunFolder run(toPath(folder));
     if (!std::filesystem::exists(run.manifestPath()))
         return writeRun(Runs::plan(project, options, folder, start));
@@ -91,7 +90,7 @@ QJsonObject measure(const QString& folder) {
     for (const char* key : {"size", "parameters", "gflops", "fps", "device"})
         row[key] = cost[key];
     for (const Figure& figure : headlineFigures(scores.evaluation))
-        row[figure.key] = figure.value ? QJsonValue(*figure.value) : QJsonValue();
+        row[figure.key] = jsonOf(figure.value);
     return row;
 }
 
@@ -101,15 +100,14 @@ void printComparison(const QJsonArray& results) {
                              Cli::tr("Precision"), Cli::tr("Recall"), Cli::tr("mAP"),
                              Cli::tr("mAP50"), Cli::tr("mAP75"), Cli::tr("Small"),
                              Cli::tr("Medium"), Cli::tr("Large")}};
-    const auto rounded = [](double value) { return QString::number(value, 'f', 1); };
     for (const auto& entry : results) {
         const QJsonObject result = entry.toObject();
         QStringList cells{result["model"].toString(),
                           result["start"] == "scratch" ? Cli::tr("scratch") : Cli::tr("weights"),
                           QString::number(result["size"].toInt()),
                           rounded(result["parameters"].toDouble() / 1e6),
-                          rounded(result["gflops"].toDouble()),
-                          rounded(result["fps"].toDouble())};
+                          rounded(result["gflops"]),
+                          rounded(result["fps"])};
         for (const char* key : {"precision", "recall", "map", "map50", "map75", "map_small",
                                 "map_medium", "map_large"})
             cells.append(figureText(result[key].isNull() ? std::nullopt
@@ -138,9 +136,14 @@ Exit runCompare(Arguments& arguments) {
     QStringList folders;
     {
         Project project(arguments.words().first());
-        for (const TrainOptions& options : variants) {
-            folders.append(out.absoluteFilePath(QString::fromStdString(options.model)));
-            prepare(project, options, folders.back(), arguments.text("from"));
+        std::vector<Start> starts;
+        starts.reserve(variants.size());
+        for (const TrainOptions& options : variants)
+            starts.emplace_back(Start::find(project, options, arguments.text("from")))
+                .requireSuits(modelOf(options));
+        for (size_t i = 0; i < variants.size(); ++i) {
+            folders.append(out.absoluteFilePath(QString::fromStdString(variants[i].model)));
+            prepare(project, variants[i], folders.back(), starts[i]);
         }
         say(project.problems());
     }

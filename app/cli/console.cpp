@@ -35,6 +35,14 @@ void printTable(const QList<QStringList>& rows) {
     }
 }
 
+QString rounded(const QJsonValue& number) {
+    return QString::number(number.toDouble(), 'f', 1);
+}
+
+QJsonValue jsonOf(std::optional<double> value) {
+    return value ? QJsonValue(*value) : QJsonValue();
+}
+
 void say(const QString& line) {
     std::cerr << clearLine() << line.toStdString() << '\n';
 }

@@ -5,6 +5,7 @@
 #include <QElapsedTimer>
 #include <QJsonObject>
 
+#include <optional>
 #include <vector>
 
 // Results go to standard output; messages and progress go to standard error.
@@ -14,6 +15,10 @@ void print(const QString& line);
 void print(const QJsonObject& json);
 /// The first column is aligned left and the others right.
 void printTable(const QList<QStringList>& rows);
+/// To one decimal.
+QString rounded(const QJsonValue& number);
+/// Null for no value.
+QJsonValue jsonOf(std::optional<double> value);
 void say(const QString& line);
 void say(const std::vector<Problem>& problems);
 

@@ -32,10 +32,6 @@ QJsonObject askAboutModel(const Arguments& arguments, const QString& job,
     return QJsonDocument::fromJson(Worker::ask(words + more)).object();
 }
 
-QString rounded(const QJsonValue& number) {
-    return QString::number(number.toDouble(), 'f', 1);
-}
-
 QList<QStringList> costRows(const QJsonObject& answer) {
     return {
         {Cli::tr("Parameters"), QString::number(answer["parameters"].toInteger())},

@@ -117,10 +117,6 @@ RunScores scoreFiles(const Arguments& arguments) {
     return {files.classes, evaluate(files.images, static_cast<int>(files.classes.size()))};
 }
 
-QJsonValue jsonOf(std::optional<double> value) {
-    return value ? QJsonValue(*value) : QJsonValue();
-}
-
 } // namespace
 
 int storeSuggestions(Project& project, const QString& weightsFile, const std::vector<int>& images,

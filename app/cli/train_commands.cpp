@@ -20,8 +20,16 @@ QString prepareRun(const Arguments& arguments) {
     const Start start = Start::find(project, options, arguments.text("from"));
     if (!start.model.empty() && !arguments.has("model"))
         options.model = start.model;
+    else if (start.model.empty() && modelOf(options).frozen() && !arguments.has("model"))
+        options.model = "fvrt-detr-n"; // the best from scratch
+
     const RunPlan plan = Runs::plan(project, options, arguments.text("out"), start);
     say(project.problems());
+    if (const QString warning =
+            Runs::scratchWarning(modelOf(options), plan.manifest.training.size());
+        start.model.empty() && !warning.isEmpty())
+        say(warning);
+
     writeRun(plan);
     return plan.folder;
 }

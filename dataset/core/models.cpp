@@ -8,6 +8,7 @@ namespace {
 
 const std::vector<ModelSpec>& presets() {
     static const std::vector<ModelSpec> table{
+        {"dinov2-detr", "dinov2-s", "slim", "facebook/dinov2-small"},
         {"mobile-detr", "mobilenet-v4", "slim", "timm/mobilenetv4_conv_small.e2400_r224_in1k"},
         {"fvrt-detr-n", "mamba-n", "slim"},
         {"fvrt-detr-t", "mamba-t", "mdff"},
@@ -67,7 +68,8 @@ ModelSpec modelSpec(const std::string& name) {
 
 const std::vector<Published>& publishedWeights() {
     static const std::vector<Published> table{
-        {presets().front().pretrained, "mobile-detr", 15},
+        {modelSpec("dinov2-detr").pretrained, "dinov2-detr", 88},
+        {modelSpec("mobile-detr").pretrained, "mobile-detr", 15},
         {"PekingU/rtdetr_r18vd", "rt-detr-r18", 81},
         {"PekingU/rtdetr_r34vd", "rt-detr-r34", 126},
         {"PekingU/rtdetr_r50vd", "rt-detr-r50", 172},

@@ -14,6 +14,8 @@ struct ModelSpec {
 
     /// Whether it has the narrow encoder and decoder that learn in minutes on a CPU.
     bool small() const { return encoder == "slim"; }
+    /// Whether it builds on DINOv2, which it never trains and so cannot do without.
+    bool frozen() const { return backbone == "dinov2-s"; }
 };
 
 /// The default comes first.

@@ -71,7 +71,7 @@ const std::vector<OptionSpec>& optionTable() {
     const char* const automatic = QT_TRANSLATE_NOOP("TrainOptions", "Automatic");
     static const std::vector<OptionSpec> table{
         {"model", &T::model, QT_TRANSLATE_NOOP("TrainOptions", "Model"),
-         QT_TRANSLATE_NOOP("TrainOptions", "mobile-detr and fvrt-detr-n learn in minutes on a CPU; "
+         QT_TRANSLATE_NOOP("TrainOptions", "The first three learn in minutes on a CPU; "
                                            "the others are the paper's, and want a GPU"),
          nullptr, 0, 1, false, modelNames()},
         {"minutes", &T::minutes, QT_TRANSLATE_NOOP("TrainOptions", "Minutes"),

@@ -189,14 +189,18 @@ QStringList toQt(const std::vector<std::string>& names) {
 
 Manifest Runs::preview(const Project& project, const TrainOptions& options, int gpus) {
     Manifest manifest = manifestOf(project, chosenImages(project, options));
-    if (manifest.validation.empty())
-        manifest.training.resize(manifest.training.size() - manifest.training.size() / 5);
+    if (manifest.validation.empty()) {
+        manifest.validation.resize(manifest.training.size() / 5);
+        manifest.training.resize(manifest.training.size() - manifest.validation.size());
+    }
     manifest.options = resolveOptions(options, manifest.training, gpus);
     return manifest;
 }
 
 Manifest Runs::freeze(Project& project, const TrainOptions& options, const Start& start) {
     checkOptions(options);
+    const ModelSpec model = modelOf(options);
+    start.requireSuits(model);
     project.refresh();
     project.reloadIndexed();
     project.indexAll();
@@ -211,7 +215,7 @@ Manifest Runs::freeze(Project& project, const TrainOptions& options, const Start
                 : tr("There is nothing to train on: no finished training image has a box."));
     manifest.options = resolveOptions(options, manifest.training, gpusFor(options));
     manifest.start = start.title().toStdString();
-    manifest.pretrained = start.pretrains(modelOf(options));
+    manifest.pretrained = start.pretrains(model);
     return manifest;
 }
 
@@ -295,6 +299,16 @@ QString Runs::modelTitle(const QString& weightsFile) {
                    : file.fileName();
     return file.dir().exists(RunFolder::manifestName) ? file.dir().dirName()
                                                       : file.completeBaseName();
+}
+
+QString Runs::scratchWarning(const ModelSpec& model, size_t images) {
+    constexpr size_t plenty = 5000;
+    if (images >= plenty)
+        return {};
+    return (model.small() ? tr("With so few images, a pretrained %1 scores higher.")
+                          : tr("From scratch, this model needs thousands of images. A pretrained "
+                               "%1 does not."))
+        .arg(QString::fromStdString(modelNames().front()));
 }
 
 QString Runs::describe(const Manifest& manifest) {

@@ -48,6 +48,8 @@ public:
     /// What suggestions made with these weights call their model.
     static QString modelTitle(const QString& weightsFile);
 
+    /// What to know before training on so many `images` from scratch; may be empty.
+    static QString scratchWarning(const ModelSpec& model, size_t images);
     /// A sentence on what a run trains, and on what.
     static QString describe(const Manifest& manifest);
     static RunScores scores(const RunFolder& run);

@@ -25,6 +25,17 @@ QString Start::title() const {
     return path.isEmpty() ? path : Runs::modelTitle(path);
 }
 
+bool Start::suits(const ModelSpec& target) const {
+    return !target.frozen() || (!model.empty() && modelSpec(model).frozen());
+}
+
+void Start::requireSuits(const ModelSpec& target) const {
+    if (!suits(target))
+        throw Error(tr("%1 never trains DINOv2, so it must start from those weights or from a run "
+                       "of its own. Choose another start, or a model such as fvrt-detr-n.")
+                        .arg(QString::fromStdString(target.name)));
+}
+
 bool Start::pretrains(const ModelSpec& target) const {
     if (model.empty() || modelSpec(model).backbone != target.backbone ||
         target.backbone.starts_with("mamba"))

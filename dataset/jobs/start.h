@@ -19,6 +19,10 @@ public:
 
     /// Empty for scratch.
     QString title() const;
+    /// Whether `target` can begin from this: one that builds on DINOv2 needs those weights.
+    bool suits(const ModelSpec& target) const;
+    /// Throws Error if it cannot.
+    void requireSuits(const ModelSpec& target) const;
     /// Whether the backbone of `target` would begin as published weights, or as a run's from those.
     bool pretrains(const ModelSpec& target) const;
 };

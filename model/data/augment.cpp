@@ -7,20 +7,23 @@ namespace {
 
 constexpr double grey = 114;
 
-/// Draws `tile`, scaled, with its top-left corner at (x, y). Boxes that the canvas cuts down to a
+/// Draws an image, scaled, with its top-left corner at (x, y). Boxes that the canvas cuts down to a
 /// sliver or to a tenth of their area are dropped.
-void place(const Sample& tile, double scale, double x, double y, Sample& canvas) {
-    const int side = std::max(1, cvRound(tile.pixels.cols * scale));
+void place(const ImageSource& source, std::size_t index, double scale, double x, double y,
+           Sample& canvas) {
+    const int side = std::max(1, cvRound(source.side() * scale));
     const cv::Rect whole(cvRound(x), cvRound(y), side, side);
     const cv::Rect visible = whole & cv::Rect({}, canvas.pixels.size());
     if (visible.empty())
         return;
+    const Sample tile = source.load(index);
     cv::Mat scaled;
     cv::resize(tile.pixels, scaled, whole.size(), 0, 0, cv::INTER_LINEAR);
     scaled(visible - whole.tl()).copyTo(canvas.pixels(visible));
 
     const double exact = static_cast<double>(side) / tile.pixels.cols;
     const double edge = canvas.pixels.cols;
+    canvas.tiles.push_back({index, whole.x / edge, whole.y / edge, side / edge});
     for (const Object& object : tile.objects) {
         const Box full = object.box.scaled(exact, exact).shifted(whole.x, whole.y);
         const Box box = full.clipped({0, 0, edge, edge});
@@ -38,7 +41,7 @@ Sample arranged(const ImageSource& source, std::size_t index, const Augmentation
     const double centre_x = side * random.between(0.5 - settings.shift, 0.5 + settings.shift);
     const double centre_y = side * random.between(0.5 - settings.shift, 0.5 + settings.shift);
     if (!random.chance(settings.mosaic)) {
-        place(source.load(index), scale, centre_x - extent / 2, centre_y - extent / 2, canvas);
+        place(source, index, scale, centre_x - extent / 2, centre_y - extent / 2, canvas);
         return canvas;
     }
     // Four images meet at one point.
@@ -46,7 +49,7 @@ Sample arranged(const ImageSource& source, std::size_t index, const Augmentation
     const double y = centre_y + extent * random.between(-0.5, 0.5);
     const std::size_t own = random.below(4);
     for (std::size_t corner = 0; corner < 4; ++corner)
-        place(source.load(corner == own ? index : random.below(source.size())), scale,
+        place(source, corner == own ? index : random.below(source.size()), scale,
               corner % 2 == 0 ? x - extent : x, corner < 2 ? y - extent : y, canvas);
     return canvas;
 }
@@ -75,10 +78,15 @@ Sample augmented(const ImageSource& source, std::size_t index, const Augmentatio
         const double share = random.between(0.45, 0.55);
         cv::addWeighted(sample.pixels, share, other.pixels, 1 - share, 0, sample.pixels);
         sample.objects.insert(sample.objects.end(), other.objects.begin(), other.objects.end());
+        for (Tile& tile : sample.tiles)
+            tile.weight = share;
+        for (const Tile& tile : other.tiles)
+            sample.tiles.emplace_back(tile).weight = 1 - share;
     }
     if (settings.colour > 0)
         tint(sample.pixels, settings.colour, random);
-    if (random.chance(0.5)) {
+    sample.mirrored = random.chance(0.5);
+    if (sample.mirrored) {
         cv::flip(sample.pixels, sample.pixels, 1);
         const double side = source.side();
         for (Object& object : sample.objects)

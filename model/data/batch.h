@@ -13,6 +13,7 @@ using Targets = std::vector<std::vector<Object>>;
 struct Batch {
     Tensor pixels; ///< [B, H, W, 3] bytes of RGB, on the host
     Targets targets;
+    Tensor features = {}; ///< DINOv2's, if they are known
 };
 
 /// A view of one image of a batch's pixels.

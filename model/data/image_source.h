@@ -8,10 +8,21 @@
 
 namespace fvrt {
 
+/// Where an image lies in a sample, in fractions of the sample's side.
+struct Tile {
+    std::size_t image = 0;
+    double x = 0;
+    double y = 0;
+    double side = 1;
+    double weight = 1; ///< its share of the pixels, if samples were blended
+};
+
 /// RGB pixels at the network's size, and the boxes in those pixels.
 struct Sample {
     cv::Mat pixels;
     std::vector<Object> objects;
+    std::vector<Tile> tiles = {}; ///< of an augmented one, before it was mirrored
+    bool mirrored = false;
 };
 
 /// Stretches to side x side, the same way for training and prediction.

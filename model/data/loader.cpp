@@ -7,9 +7,10 @@ constexpr size_t batches_ahead = 3;
 
 } // namespace
 
-Loader::Loader(const ImageSource& source, int seed, Share share, at::Device device, int threads)
-    : m_source(source), m_seed(seed), m_share(std::move(share)), m_device(device), m_pool(threads) {
-}
+Loader::Loader(const ImageSource& source, int seed, Share share, at::Device device, int threads,
+               const FeatureSource* features)
+    : m_source(source), m_features(features), m_seed(seed), m_share(std::move(share)),
+      m_device(device), m_pool(threads) {}
 
 Loader::~Loader() {
     m_pool.waitWorkComplete();
@@ -33,7 +34,10 @@ std::shared_ptr<Loader::Order> Loader::new_order(int64_t step,
     const int64_t count = end - begin;
     const Tensor pixels = at::empty({count, m_source.side(), m_source.side(), 3},
                                     at::dtype(at::kByte).pinned_memory(!m_device.is_cpu()));
-    return std::make_shared<Order>(Order{step, augmentation, {pixels, Targets(count)}});
+    const int64_t cells = m_source.side() / Dino::stride;
+    const Tensor features =
+        m_features != nullptr ? at::empty({count, cells, cells, Dino::width}) : Tensor();
+    return std::make_shared<Order>(Order{step, augmentation, {pixels, Targets(count), features}});
 }
 
 void Loader::fill(Order& order, int64_t slot) const {
@@ -43,6 +47,8 @@ void Loader::fill(Order& order, int64_t slot) const {
     for (Object& object : sample.objects)
         object.box = object.box.scaled(1.0 / m_source.side(), 1.0 / m_source.side());
     sample.pixels.copyTo(image_in(order.batch.pixels, slot));
+    if (m_features != nullptr)
+        order.batch.features[slot].copy_(m_features->drawn(sample));
     order.batch.targets[slot] = std::move(sample.objects);
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/data/augment.h"
 #include "model/data/batch.h"
+#include "model/data/features.h"
 #include "model/train/crew.h"
 
 #include <deque>
@@ -17,7 +18,8 @@ public:
     using Share = std::function<std::pair<int64_t, int64_t>(int64_t step)>;
 
     /// With `threads`, batches are made ahead of time in memory pinned for `device`.
-    Loader(const ImageSource& source, int seed, Share share, at::Device device, int threads);
+    Loader(const ImageSource& source, int seed, Share share, at::Device device, int threads,
+           const FeatureSource* features = nullptr);
     ~Loader();
 
     /// Without threads of its own, the loader works with `crew`.
@@ -36,6 +38,7 @@ private:
     size_t image_at(int64_t position) const;
 
     const ImageSource& m_source;
+    const FeatureSource* m_features;
     int m_seed;
     Share m_share;
     at::Device m_device;

@@ -92,25 +92,26 @@ Tensor box_losses(const Tensor& boxes, const Tensor& truths, double giou_gain) {
     return 5 * (boxes - truths).abs().sum(1) + giou_gain * giou_loss(boxes, truths);
 }
 
-/// The summed loss of a set of queries.
-Tensor query_loss(const Predictions& predictions, const Matches& matches, bool focal) {
-    const Tensor& logits = predictions.logits;
-    const Assignment assigned(matches, logits);
-    const Tensor boxes = predictions.boxes.flatten(0, 1).index_select(0, assigned.rows);
-    const Overlap overlap(boxes.detach(), assigned.boxes);
-    const Tensor quality = overlap.shared / overlap.united;
-    const Tensor classes = focal ? varifocal_loss(logits, assigned.spread(logits, quality),
-                                                  assigned.spread(logits, at::ones_like(quality)))
-                                 : cross_entropy(logits, assigned.spread(logits, quality.pow(1.5)));
-    return classes + box_losses(boxes, assigned.boxes, 2).sum();
+Tensor matched_boxes(const Predictions& predictions, const Assignment& assigned) {
+    return predictions.boxes.flatten(0, 1).index_select(0, assigned.rows);
 }
 
-Tensor token_loss(const Decoder& decoder, const Tokens& tokens, const Matches& matches) {
-    const Tensor& logits = tokens.predictions.logits;
+/// The summed loss of queries that were matched one-to-one.
+Tensor query_loss(const Predictions& predictions, const Matches& matches) {
+    const Tensor& logits = predictions.logits;
     const Assignment assigned(matches, logits);
-    const Tensor boxes = box_losses(decoder.token_boxes(tokens, assigned.rows), assigned.boxes, 5);
+    const Tensor boxes = matched_boxes(predictions, assigned);
+    const Overlap overlap(boxes.detach(), assigned.boxes);
+    const Tensor quality = overlap.shared / overlap.united;
+    return varifocal_loss(logits, assigned.spread(logits, quality),
+                          assigned.spread(logits, at::ones_like(quality))) +
+           box_losses(boxes, assigned.boxes, 2).sum();
+}
+
+/// The same for one-to-many matches, whose `boxes` are given.
+Tensor weighted_loss(const Tensor& logits, const Tensor& boxes, const Assignment& assigned) {
     return cross_entropy(logits, assigned.spread(logits, assigned.weights)) +
-           (boxes * assigned.weights).sum();
+           (box_losses(boxes, assigned.boxes, 5) * assigned.weights).sum();
 }
 
 /// A denoising query's true box is known from its position.
@@ -145,6 +146,51 @@ Box noisy_box(const Box& box, bool negative, Random& random) {
                     moved(box.x2, box.width()), moved(box.y2, box.height())};
     return Box::fromCentre(noisy.centreX(), noisy.centreY(), std::abs(noisy.width()),
                            std::abs(noisy.height()));
+}
+
+Loss loss_of(const Tensors& sums, const std::vector<double>& counts) {
+    return {at::stack(sums), upload(at::tensor(counts, at::kFloat), sums.front().device())};
+}
+
+/// RT-DETR's: of the matched queries, and of the denoising ones.
+Loss one_to_one_loss(DecoderOutput output, const Targets& targets, int64_t denoising_groups) {
+    output.layers.push_back(output.selected);
+    const Predictions queries = joined(output.layers);
+    const Tensors host = download({queries.logits.detach().sigmoid(), queries.boxes});
+    const Matches matches = match_images(host[0], host[1], targets, match_one_to_one);
+    const Tensor matched = query_loss(queries, matches);
+    if (denoising_groups == 0)
+        return loss_of({matched, at::zeros_like(matched)},
+                       {total_weight(matches, targets.size()), 0});
+    const Predictions denoised = joined(output.denoised);
+    const Matches known = match_denoised(denoised, targets, denoising_groups);
+    return loss_of({matched, query_loss(denoised, known)},
+                   {total_weight(matches, targets.size()), total_weight(known, targets.size())});
+}
+
+/// The small models': of the tokens, and of the queries.
+Loss one_to_many_loss(const Decoder& decoder, const DecoderOutput& output, const Targets& targets,
+                      double least_half_side) {
+    const Predictions queries = joined(output.layers);
+    const Predictions& tokens = output.tokens.predictions;
+    const Tensors host = download({tokens.logits.detach().sigmoid(), tokens.boxes,
+                                   queries.logits.detach().sigmoid(), queries.boxes});
+    const Matches of_tokens = match_images(
+        host[0], host[1], targets, [&](const Candidates& candidates, const auto& truths) {
+            return match_one_to_many(candidates, output.tokens.anchors->boxes, truths,
+                                     least_half_side);
+        });
+    const Matches of_queries = match_images(
+        host[2], host[3], targets, [&](const Candidates& candidates, const auto& truths) {
+            return match_one_to_many(candidates, candidates.boxes, truths, least_half_side);
+        });
+    const Assignment token_pairs(of_tokens, tokens.logits);
+    const Assignment query_pairs(of_queries, queries.logits);
+    return loss_of(
+        {weighted_loss(tokens.logits, decoder.token_boxes(output.tokens, token_pairs.rows),
+                       token_pairs),
+         weighted_loss(queries.logits, matched_boxes(queries, query_pairs), query_pairs)},
+        {total_weight(of_tokens, targets.size()), total_weight(of_queries, targets.size())});
 }
 
 } // namespace
@@ -193,40 +239,12 @@ Loss training_loss(const Network& network, const Tensor& images, const Targets& 
     if (config.denoising)
         denoising =
             make_denoising(targets, std::ssize(network.card().classes), random, images.device());
-    DecoderOutput output = network.forward(images, pass, denoising ? &*denoising : nullptr);
-
-    const bool focal = !config.distinct_queries;
-    if (!config.distinct_queries)
-        output.layers.push_back(output.selected);
-    const Predictions queries = joined(output.layers);
-    const Predictions& tokens = output.tokens.predictions;
-    Tensors wanted{queries.logits.detach().sigmoid(), queries.boxes};
-    if (config.distinct_queries)
-        wanted.insert(wanted.end(), {tokens.logits.detach().sigmoid(), tokens.boxes});
-    const Tensors host = download(wanted);
-
-    Tensors sums(3, queries.logits.new_zeros({}));
-    std::vector<double> counts(3, 0.0);
-    if (config.distinct_queries) {
-        const double least_half_side = 6.0 / static_cast<double>(images.size(1));
-        const Matches matches = match_images(
-            host[2], host[3], targets, [&](const Candidates& candidates, const auto& truths) {
-                return match_one_to_many(candidates, output.tokens.anchors->boxes, truths,
-                                         least_half_side);
-            });
-        sums[0] = token_loss(network.decoder(), output.tokens, matches);
-        counts[0] = total_weight(matches, targets.size());
-    }
-    const Matches matches = match_images(host[0], host[1], targets, match_one_to_one);
-    sums[1] = query_loss(queries, matches, focal);
-    counts[1] = total_weight(matches, targets.size());
-    if (denoising) {
-        const Predictions denoised = joined(output.denoised);
-        const Matches known = match_denoised(denoised, targets, denoising->groups);
-        sums[2] = query_loss(denoised, known, focal);
-        counts[2] = total_weight(known, targets.size());
-    }
-    return {at::stack(sums), upload(at::tensor(counts, at::kFloat), images.device())};
+    const DecoderOutput output = network.forward(images, pass, denoising ? &*denoising : nullptr);
+    constexpr double least_half_side = 6; // pixels
+    return config.distinct_queries
+               ? one_to_many_loss(network.decoder(), output, targets,
+                                  least_half_side / static_cast<double>(images.size(1)))
+               : one_to_one_loss(output, targets, denoising ? denoising->groups : 0);
 }
 
 } // namespace fvrt

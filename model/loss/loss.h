@@ -18,10 +18,10 @@ Tensor giou_loss(const Tensor& a, const Tensor& b);
 /// Varifocal loss, summed. `positive` is 1 for the matched query-class pairs and 0 elsewhere.
 Tensor varifocal_loss(const Tensor& logits, const Tensor& quality, const Tensor& positive);
 
-/// A batch's loss in three parts: the tokens', the matched queries' and the denoising queries'.
+/// A batch's loss in two parts.
 struct Loss {
-    Tensor sums;   ///< [3]
-    Tensor counts; ///< [3], the boxes that each sum is shared among
+    Tensor sums;   ///< [2]
+    Tensor counts; ///< [2], the boxes that each sum is shared among
 
     /// `among` may count the boxes of a larger batch, of which this is a part.
     Tensor total(const Tensor& among) const { return (sums / among.clamp_min(1)).sum(); }

@@ -17,7 +17,8 @@ std::vector<std::int64_t> solve_assignment(std::span<const double> costs, std::i
 struct Match {
     std::int64_t prediction = 0;
     Object truth;
-    double weight = 1; ///< in the loss, from 0 to 1; for a token also the score that it should give
+    double weight =
+        1; ///< in the loss, from 0 to 1; if one-to-many, also the score that it should give
 };
 
 /// One image's predictions.
@@ -31,7 +32,7 @@ struct Candidates {
 std::vector<Match> match_one_to_one(const Candidates& candidates,
                                     const std::vector<Object>& truths);
 
-/// Gives each true box its ten best tokens among those whose anchor's centre lies inside it.
+/// Gives each true box its ten best candidates among those whose anchor's centre lies inside it.
 /// `least_half_side` widens tiny boxes for that test.
 std::vector<Match> match_one_to_many(const Candidates& tokens, const std::vector<Box>& anchors,
                                      const std::vector<Object>& truths, double least_half_side);

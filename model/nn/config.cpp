@@ -28,6 +28,7 @@ const KnownBackbone& known_backbone(const std::string& name) {
     static const std::vector<int64_t> basic{64, 64, 128, 256, 512};
     static const std::vector<int64_t> wide{64, 256, 512, 1024, 2048};
     static const std::map<std::string, KnownBackbone> table{
+        {"dinov2-s", {{DinoAdapter, {16, 32, 64, 128, 128}}, {{}, {64, 96, 128}}}},
         {"mobilenet-v4", {{MobileNet, {32, 32, 64, 96, 960}}, {{}, {64, 96, 128}}}},
         {"mamba-n", {{SlimMamba, {16, 32, 48, 96, 128}, {0, 1, 1, 1}, 160}, {{}, {48, 96, 128}}}},
         {"mamba-t", {{Mamba, {16, 32, 64, 128, 256}, {1, 1, 3, 1}, 256}, t}},

@@ -17,14 +17,14 @@ struct DecoderConfig {
     int64_t layers = 3;
     int64_t points = 4;
     bool denoising = true;
-    /// Selection is trained one-to-many and picks queries that do not overlap; each layer then
-    /// corrects the selection's class logits. Anchors are sized in cells.
+    /// Selection prefers queries that do not overlap, and each layer corrects its class logits. All
+    /// are trained one-to-many, so repeats must be dropped afterwards. Anchors are sized in cells.
     bool distinct_queries = false;
     double norm_eps = own_norm_eps;
 };
 
 struct BackboneConfig {
-    enum class Kind { Mamba, SlimMamba, ResNet, BottleneckResNet, MobileNet };
+    enum class Kind { Mamba, SlimMamba, ResNet, BottleneckResNet, MobileNet, DinoAdapter };
 
     Kind kind = Kind::Mamba;
     std::vector<int64_t> widths;      ///< of its outputs, P1 to P5

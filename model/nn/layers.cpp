@@ -64,8 +64,9 @@ Tensor Conv::forward(const Tensor& x, Pass& pass) const {
         return Tensors{m_weight.to(x.scalar_type(), false, false, at::MemoryFormat::ChannelsLast),
                        cast_like(m_bias, x)};
     });
-    const Tensor y = at::conv2d(planar(x), ready[0], ready[1], m_shape.stride, m_shape.kernel / 2,
-                                1, m_shape.depthwise ? m_shape.in : 1);
+    const int64_t padding = m_shape.stride == m_shape.kernel ? 0 : m_shape.kernel / 2;
+    const Tensor y = at::conv2d(planar(x), ready[0], ready[1], m_shape.stride, padding, 1,
+                                m_shape.depthwise ? m_shape.in : 1);
     pass.multiply_adds += y.numel() * (m_weight.numel() / m_shape.out);
     return interleaved(y);
 }

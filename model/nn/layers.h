@@ -48,6 +48,7 @@ struct ConvShape {
     bool depthwise = false;
 };
 
+/// Pads by half of its kernel, unless the kernel is as large as the stride.
 class Conv : public Layer {
 public:
     explicit Conv(const ConvShape& shape);

@@ -36,6 +36,8 @@ struct Pass {
     bool training = false;
     bool frozen_norms = false;      ///< BatchNorm uses its running statistics even in training
     Constants* constants = nullptr; ///< for passes without gradients
+    Tensor features =
+        {}; ///< DINOv2's of the images; the network computes them if they are not given
     std::vector<NormUpdate> norm_updates = {};
     int64_t multiply_adds = 0; ///< of the plain graph's convolutions and linear layers
 

@@ -90,7 +90,7 @@ void restore(const NamedTensors& target, const NamedTensors& source, const std::
 }
 
 TensorFile model_file(const Network& network) {
-    return {state_of(network), {{"fvrt_format", model_format}, {"card", cardLine(network.card())}}};
+    return {network.weights(), {{"fvrt_format", model_format}, {"card", cardLine(network.card())}}};
 }
 
 TensorFile read_model_file(const std::filesystem::path& path) {

@@ -37,10 +37,10 @@ Learner::Learner(Lesson lesson, Compute compute, Team& team, int threads,
              threads),
       m_images_at_once(std::min(m_lesson.most_at_once,
                                 kernels::parts_of<int64_t>(m_lesson.batch, team.place().ranks))),
-      m_network(seeded_card(m_lesson)), m_average(m_lesson.card),
+      m_network(seeded_card(m_lesson)), m_average(m_lesson.card, m_network.dino()),
       m_start_notice(start.empty() ? "" : start_from(start, m_network)),
-      m_weights(move_into_one_tensor(m_network, m_compute.device)),
-      m_averaged_weights(move_into_one_tensor(m_average, m_compute.device).copy_(m_weights)),
+      m_weights(m_network.move_to(m_compute.device)),
+      m_averaged_weights(m_average.move_to(m_compute.device).copy_(m_weights)),
       m_gradients(m_network.parameters(), team), m_optimizer(m_network, m_lesson.recipe) {}
 
 NamedTensors Learner::training_state() const {
@@ -66,13 +66,18 @@ void Learner::learn(const Batch& share, int64_t step, Work& work) {
             const int64_t number = round * members + static_cast<int64_t>(member);
             const int64_t begin = edge(number);
             const int64_t end = edge(number + 1);
-            const Tensor pixels = upload(share.pixels.slice(0, begin, end), m_compute.device);
+            const auto part = [&](const Tensor& whole) {
+                return whole.defined() ? upload(whole.slice(0, begin, end), m_compute.device)
+                                       : whole;
+            };
             Random random(m_lesson.seed, Random::Use::Denoising,
                           m_lesson.recipe.batches_before(step) * m_lesson.batch +
                               begin * m_team.place().ranks + m_team.place().rank);
-            Pass pass{.training = true, .frozen_norms = m_lesson.recipe.frozen_norms};
+            Pass pass{.training = true,
+                      .frozen_norms = m_lesson.recipe.frozen_norms,
+                      .features = part(share.features)};
             losses[member] = training_loss(
-                m_network, network_input(pixels, m_compute.type),
+                m_network, network_input(part(share.pixels), m_compute.type),
                 Targets(share.targets.begin() + begin, share.targets.begin() + end), pass, random);
             work.norm_updates[number] = std::move(pass.norm_updates);
         });

@@ -20,6 +20,20 @@ Rules mobilenet_rules() {
             {R"(\.bn1\.)", ".bn."}};
 }
 
+Rules dino_rules() {
+    return {{R"(^embeddings\.cls_token)", "class_token"},
+            {R"(^embeddings\.position_embeddings)", "positions"},
+            {R"(^embeddings\.patch_embeddings\.projection)", "patches"},
+            {R"(^layernorm\.)", "norm."},
+            {R"(^encoder\.layer\.)", "layer_"},
+            {R"(attention\.attention\.)", ""},
+            {R"(attention\.output\.dense)", "out"},
+            {R"(layer_scale(\d)\.lambda1)", "gain$1"},
+            {R"(mlp\.fc1)", "expand"},
+            {R"(mlp\.fc2)", "reduce"},
+            {"^.+", "dino.$&"}};
+}
+
 // `transformers` has spelt some names in two ways.
 Rules rt_detr_rules() {
     return {{R"(^model\.)", ""},
@@ -121,9 +135,18 @@ ModelCard card_of(const Json& config) {
         config.value("model_type", config.value("architecture", "of an unnamed kind"));
     if (kind == "mobilenetv4_conv_small")
         return {"mobile-detr", {}, 0, 0};
+    if (kind == "dinov2") {
+        require_usual(config, {{"hidden_size", 384},
+                               {"num_hidden_layers", 12},
+                               {"num_attention_heads", 6},
+                               {"hidden_act", "gelu"},
+                               {"layer_norm_eps", 1e-6}});
+        return {"dinov2-detr", {}, 0, 0};
+    }
     if (kind == "rt_detr" || kind == "rt_detr_v2")
         return rt_detr_card(config);
-    throw std::runtime_error("the model is " + kind + ", not RT-DETR or mobilenetv4_conv_small");
+    throw std::runtime_error("the model is " + kind +
+                             ", not RT-DETR, DINOv2 or mobilenetv4_conv_small");
 }
 
 } // namespace
@@ -133,8 +156,10 @@ TensorFile read_published(const std::filesystem::path& folder) {
     const std::string text = readFile(config, std::uintmax_t{16} << 20);
     const ModelCard card = naming(config, [&] { return card_of(parseJson(text)); });
     const NamedTensors tensors = read_safetensors(folder / "model.safetensors").tensors;
-    return {renamed(tensors, card.model == "mobile-detr" ? mobilenet_rules() : rt_detr_rules()),
-            {{"card", cardLine(card)}}};
+    const auto rules = card.model == "mobile-detr"   ? mobilenet_rules
+                       : card.model == "dinov2-detr" ? dino_rules
+                                                     : rt_detr_rules;
+    return {renamed(tensors, rules()), {{"card", cardLine(card)}}};
 }
 
 } // namespace fvrt

@@ -33,7 +33,7 @@ Recipe recipe_for(const std::string& model, bool pretrained) {
     if (!modelSpec(model).small())
         return {.backbone_gain = pretrained ? 0.1 : 1};
     return {.muon_gain = 10,
-            .backbone_gain = pretrained ? 0.03 : 1,
+            .backbone_gain = pretrained && !modelSpec(model).frozen() ? 0.03 : 1,
             .beta2 = 0.99,
             .weight_decay = 0.05,
             .clip_norm = 1,

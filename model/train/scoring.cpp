@@ -5,8 +5,8 @@
 namespace fvrt {
 
 std::optional<std::vector<std::vector<Detection>>>
-detect_all(Detector& detector, const ImageSource& source, size_t batch, Crew& crew,
-           const std::function<bool()>& cancelled) {
+detect_all(Detector& detector, const ImageSource& source, const FeatureSource* features,
+           size_t batch, Crew& crew, const std::function<bool()>& cancelled) {
     std::vector<std::vector<Detection>> result(source.size());
     crew.share((source.size() + batch - 1) / batch, [&](size_t number) {
         if (cancelled())
@@ -17,7 +17,11 @@ detect_all(Detector& detector, const ImageSource& source, size_t batch, Crew& cr
             for (int64_t i = begin; i < end; ++i)
                 pixels[i] = source.load(index + i).pixels;
         });
-        for (std::vector<Detection>& detections : detector.detect(pixels_of(pixels))) {
+        Tensors known;
+        for (size_t i = 0; features != nullptr && i < pixels.size(); ++i)
+            known.push_back(features->load(index + i));
+        for (std::vector<Detection>& detections :
+             detector.detect(pixels_of(pixels), known.empty() ? Tensor() : at::stack(known))) {
             const RunImage& image = source.image(index);
             for (Detection& detection : detections)
                 detection.box = detection.box.scaled(image.width, image.height);

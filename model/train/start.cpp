@@ -68,7 +68,7 @@ std::shared_ptr<Network> load_model(const std::filesystem::path& path) {
             throw std::runtime_error(
                 "these weights are a backbone to train from, and detect nothing");
         auto network = std::make_shared<Network>(card);
-        restore(state_of(*network), file.tensors);
+        restore(network->weights(), file.tensors);
         return network;
     });
 }
@@ -86,7 +86,9 @@ std::string start_from(const std::filesystem::path& path, Network& network) {
         if (!backbone && !decoder)
             throw std::runtime_error("the starting weights are of " + before.name +
                                      ", which shares no part with " + now.name);
-        if (backbone)
+        if (backbone && now.frozen())
+            restore(dino_state(*network.dino()), file.tensors);
+        if (backbone && (whole || !now.frozen()))
             restore(part_of(state_of(network), "backbone."), file.tensors);
         if (same && whole)
             restore(part_of(state_of(network), "encoder."), file.tensors);

@@ -33,22 +33,24 @@ std::filesystem::path start_of(const RunFolder& run) {
 class Rank {
 public:
     Rank(const RunFolder& run, const Compute& compute, Team& team)
-        : m_manifest(run.readManifest()), m_compute(compute), m_team(team),
+        : m_run(run), m_manifest(run.readManifest()), m_compute(compute), m_team(team),
           m_recipe(options().recipe == "paper"
                        ? paper_recipe(options().batch)
                        : recipe_for(options().model, m_manifest.pretrained)),
           m_threads(
               prepare_process(threads_of_a_rank(options().threads, team.place().local_ranks))),
-          m_training(run.root(), m_manifest.training, options().size),
-          m_loader(m_training, options().seed, share(), compute.device,
-                   compute.device.is_cpu() ? 0 : std::min(m_threads, most_loading_threads)),
           m_learner({{options().model, m_manifest.classes, options().size, options().queries},
                      m_recipe,
                      options().learningRate,
                      options().batch,
                      options().seed,
                      most_at_once()},
-                    compute, team, m_threads, team.leads() ? start_of(run) : "") {}
+                    compute, team, m_threads, team.leads() ? start_of(run) : ""),
+          m_training(run.root(), m_manifest.training, options().size),
+          m_features(features_of(m_training)),
+          m_loader(m_training, options().seed, share(), compute.device,
+                   compute.device.is_cpu() ? 0 : std::min(m_threads, most_loading_threads),
+                   m_features.get()) {}
 
     void follow() {
         copy_the_leader();
@@ -60,6 +62,14 @@ public:
 
 protected:
     const TrainOptions& options() const { return m_manifest.options; }
+
+    /// A GPU computes the features of each batch afresh, which costs it little.
+    std::unique_ptr<FeatureSource> features_of(const ImageSource& images) const {
+        const std::shared_ptr<Dino>& dino = m_learner.average().dino();
+        return dino && m_compute.device.is_cpu()
+                   ? std::make_unique<FeatureSource>(images, *dino, m_run.root())
+                   : nullptr;
+    }
 
     /// Linux kills a process that outgrows memory, so on the CPU the paper's batches are split
     /// beforehand.
@@ -85,8 +95,13 @@ protected:
     }
 
     void copy_the_leader() {
+        NamedTensors named = m_learner.training_state();
+        if (const std::shared_ptr<Dino>& dino = m_learner.average().dino())
+            named.merge(dino_state(*dino));
         Tensors state;
-        for (const auto& [name, tensor] : m_learner.training_state())
+        state.reserve(named.size());
+
+        for (const auto& [name, tensor] : named)
             state.push_back(tensor);
         m_team.copy_from_leader(state);
     }
@@ -102,14 +117,16 @@ protected:
     }
 
     Clock::time_point m_began = Clock::now();
+    const RunFolder& m_run;
     Manifest m_manifest;
     const Compute& m_compute;
     Team& m_team;
     Recipe m_recipe;
     int m_threads;
-    ImageSource m_training;
-    Loader m_loader;
     Learner m_learner;
+    ImageSource m_training;
+    std::unique_ptr<FeatureSource> m_features;
+    Loader m_loader;
 };
 
 /// The leading rank, which decides when to update, report, score and save.
@@ -117,8 +134,9 @@ class Trainer : Rank {
 public:
     Trainer(const RunFolder& run, const Compute& compute, Team& team,
             const std::function<bool()>& stop_requested)
-        : Rank(run, compute, team), m_run(run), m_stop_requested(stop_requested),
-          m_scored(run.root(), m_manifest.scored(), options().size) {}
+        : Rank(run, compute, team), m_stop_requested(stop_requested),
+          m_scored(run.root(), m_manifest.scored(), options().size),
+          m_scored_features(features_of(m_scored)) {}
 
     void run() {
         if (std::filesystem::exists(m_run.checkpointPath()))
@@ -139,17 +157,18 @@ public:
         double scored_at = seconds();
         bool timed = false;
         while (progress() < 1 && !m_stop_requested()) {
-            const double before = seconds();
+            const double before = recurring_seconds();
             update();
             const double updated = seconds();
             if (!timed)
-                m_scoring_seconds = guess_scoring_seconds(updated - before);
+                m_scoring_seconds = guess_scoring_seconds(recurring_seconds() - before);
             const double pause =
                 std::max(5.0, (timed ? training_per_scoring : 5) * m_scoring_seconds);
             if (updated - scored_at >= pause && progress() < 1) {
+                const double began = recurring_seconds();
                 score_and_save();
                 saved_at = scored_at = seconds();
-                m_scoring_seconds = scored_at - updated;
+                m_scoring_seconds = std::max(0.0, recurring_seconds() - began);
                 timed = true;
             } else if (seconds() - saved_at >= seconds_between_checkpoints) {
                 save_checkpoint();
@@ -169,6 +188,12 @@ private:
         return m_earlier_seconds + std::chrono::duration<double>(Clock::now() - m_began).count();
     }
 
+    /// The same, less the time spent on features that are then kept.
+    double recurring_seconds() {
+        return seconds() - (m_features ? m_features->seconds() + m_scored_features->seconds() : 0) /
+                               m_learner.crew().size();
+    }
+
     double epoch() const {
         return static_cast<double>(m_recipe.batches_before(m_step) * options().batch) /
                static_cast<double>(m_manifest.training.size());
@@ -184,10 +209,13 @@ private:
         return std::min(1.0, std::max(by_steps, by_time));
     }
 
-    /// Predicting an image takes about a third of the time of learning from it.
-    double guess_scoring_seconds(double update_seconds) const {
+    /// Predicting an image takes about a third of the time of learning from it. The first scoring
+    /// also computes the images' features.
+    double guess_scoring_seconds(double update_seconds) {
         const auto [first, end] = share()(m_step);
-        return update_seconds / 3 / static_cast<double>(end - first) *
+        const double features =
+            m_features ? m_features->seconds_per_pass() / m_learner.crew().size() : 0;
+        return (update_seconds / 3 / static_cast<double>(end - first) + features) *
                static_cast<double>(m_manifest.scored().size());
     }
 
@@ -250,15 +278,16 @@ private:
     }
 
     /// The model is saved only together with its detections, so that curves always describe it.
-    /// After a request to stop, scoring gets ten seconds. Returns whether it was completed.
+    /// After a request to stop, scoring gets ten seconds, or a minute if there is no model yet.
+    /// Returns whether it was completed.
     bool score_and_save() {
         save_checkpoint();
-        const double deadline = seconds() + 10;
+        const double deadline = seconds() + (std::filesystem::exists(m_run.modelPath()) ? 10 : 60);
         Detector detector(m_learner.average(), m_compute, false);
         const int64_t batch = m_learner.images_at_once() / m_learner.crew().size();
-        const auto detections =
-            detect_all(detector, m_scored, std::max<int64_t>(batch, 1), m_learner.crew(),
-                       [&] { return seconds() > deadline && m_stop_requested(); });
+        const auto detections = detect_all(
+            detector, m_scored, m_scored_features.get(), std::max<int64_t>(batch, 1),
+            m_learner.crew(), [&] { return seconds() > deadline && m_stop_requested(); });
         if (!detections)
             return false;
         std::vector<ScoredImage> images;
@@ -288,15 +317,15 @@ private:
 
     void resume() {
         const TensorFile file = read_model_file(m_run.checkpointPath());
-        restore(state_of(m_learner.average()), file.tensors);
+        restore(m_learner.average().weights(), file.tensors);
         restore(m_learner.training_state(), file.tensors);
         m_step = std::stoll(file.metadata.at("step"));
         m_earlier_seconds = std::stod(file.metadata.at("milliseconds")) / 1000;
     }
 
-    const RunFolder& m_run;
     const std::function<bool()>& m_stop_requested;
     ImageSource m_scored;
+    std::unique_ptr<FeatureSource> m_scored_features;
     int64_t m_step = 0;
     int m_failures = 0;
     double m_earlier_seconds = 0;

@@ -29,18 +29,19 @@ private Q_SLOTS:
         qputenv("HF_HUB_CACHE", cache.path().toUtf8());
         Driver app(folder.path());
         app.click("train");
-        QCOMPARE(app.find<QComboBox>("model")->currentText(), "mobile-detr");
-        QVERIFY(textOf(app, "plan").contains("This downloads timm/mobilenetv4_conv_small"));
-        app.choose("startFrom", "Scratch");
-        QVERIFY(textOf(app, "plan").endsWith("a pretrained mobile-detr scores higher."));
-        app.choose("startFrom", "Pretrained");
+        QCOMPARE(app.find<QComboBox>("model")->currentText(), "dinov2-detr");
+        QCOMPARE(app.find<QComboBox>("startFrom")->findText("Scratch"), -1);
+        app.choose("model", "fvrt-detr-n");
+        QVERIFY(textOf(app, "plan").endsWith("a pretrained dinov2-detr scores higher."));
+        app.choose("model", "dinov2-detr");
+        QVERIFY(textOf(app, "plan").contains("This downloads facebook/dinov2-small"));
         app.fill("size", "128");
         app.fill("epochs", "50");
         QTRY_VERIFY_WITH_TIMEOUT(textOf(app, "duration").startsWith("It will take about"), minutes);
         app.screenshot("pretrained");
 
         const QString failure = failureOf([] {
-            Hub::fetch(modelSpec("mobile-detr").pretrained.c_str(), [](int, int) { return true; });
+            Hub::fetch(modelSpec("dinov2-detr").pretrained.c_str(), [](int, int) { return true; });
         });
         if (!failure.isEmpty())
             QSKIP(qPrintable(failure));
@@ -50,7 +51,7 @@ private Q_SLOTS:
         const RunFolder run(toPath(Runs::list(app.project()).at(0)));
         QVERIFY(run.readManifest().pretrained);
         const Start copy = Start::find(app.project(), {}, fromPath(run.publishedStartPath()) + '/');
-        QVERIFY(copy.title() == "start" && copy.pretrains(modelSpec("mobile-detr")));
+        QVERIFY(copy.title() == "start" && copy.pretrains(modelSpec("dinov2-detr")));
         QVERIFY(!copy.pretrains(modelSpec("rt-detr-r18")));
         const double map50 =
             Runs::scores(run).evaluation.averagePrecision(Scale::All, iou50).value_or(0);
@@ -65,7 +66,7 @@ private Q_SLOTS:
         {
             Driver app(folder.path());
             app.click("train");
-            app.choose("startFrom", "Scratch");
+            app.choose("model", "fvrt-detr-n");
             app.fill("size", "64");
             for (const char* epochs : {"99999", "2", "3"}) {
                 app.fill("epochs", epochs);
@@ -127,7 +128,10 @@ private Q_SLOTS:
         const TrainOptions paper =
             optionsOf({"--model", "fvrt-detr-n", "--recipe", "paper", "--mixup", "0"});
         QVERIFY(paper.mosaic == 1 && paper.mixup == 0 && paper.learningRate == 1e-4);
-        QCOMPARE(optionsOf({"--from", "run-1-n", "--prepare"}).model, "fvrt-detr-n");
+        for (const char* from : {"run-1-n", "scratch"})
+            QCOMPARE(optionsOf({"--from", from, "--prepare"}).model, "fvrt-detr-n");
+        QVERIFY(runFvrt({"train", folder.path(), "--model", "fvrt-detr-t", "--prepare"})
+                    .err.contains("needs thousands of images"));
 
         Driver app(folder.path());
         app.click("train");
@@ -138,6 +142,8 @@ private Q_SLOTS:
         app.choose("recipe", "paper");
         QCOMPARE(app.find<QDoubleSpinBox>("mosaic")->value(), 1.0);
         app.screenshot("options");
+        app.choose("model", "dinov2-detr");
+        QCOMPARE(app.find<QComboBox>("startFrom")->currentText(), "Pretrained");
     }
 
     /// Tables 4 and 5 of the paper, in millions of parameters and in GFLOPs.

@@ -116,7 +116,9 @@ private Q_SLOTS:
         folder.write("classes.txt", "dog\napple\n");
         QVERIFY(failureOf([&] { addBox(project, 0, "apple", right); }).contains("classes.txt"));
         QCOMPARE(project.image(0).boxes.at(0).label, "apple");
-        QVERIFY(failureOf([&] { Runs::plan(project, {}); }).contains("class list"));
+        QVERIFY(failureOf([&] {
+                    Runs::plan(project, {.model = "fvrt-detr-n"});
+                }).contains("class list"));
         project.repairClassLists(ClassLists::Repair::RestoreLists, "A");
         QCOMPARE(folder.read("classes.txt"), "apple\n");
         QCOMPARE(project.image(0).lock, "");
@@ -312,19 +314,19 @@ private Q_SLOTS:
         folder.addScenes(11, 1);
         {
             Project project(folder.path());
-            QCOMPARE(Runs::plan(project, {}).manifest.validation.size(), 2U);
+            QCOMPARE(Runs::plan(project, {.model = "fvrt-detr-n"}).manifest.validation.size(), 2U);
         }
         folder.write("held.txt", "scene-1.jpg\nscene-2.jpg\nscene-3.jpg\n");
         folder.write("data.yaml", "test: held.txt\n");
         Project project(folder.path());
-        const Manifest manifest = Runs::plan(project, {}).manifest;
+        const Manifest manifest = Runs::plan(project, {.model = "fvrt-detr-n"}).manifest;
         QCOMPARE(manifest.training.size() + manifest.validation.size(), 7U);
 
         const Sandbox unlabelledVal;
         unlabelledVal.addScenes(10);
         unlabelledVal.addImage("val/a.png");
         Project other(unlabelledVal.path());
-        QCOMPARE(Runs::plan(other, {}).manifest.training.size(), 10U);
+        QCOMPARE(Runs::plan(other, {.model = "fvrt-detr-n"}).manifest.training.size(), 10U);
     }
 
     void randomEditsSurviveCopying() {
@@ -368,17 +370,18 @@ private Q_SLOTS:
         Project project(folder.path());
         addBox(project, 10, "apple", left);
         project.mark(11, Mark::Verified, "A");
-        const Manifest first = Runs::plan(project, {}).manifest;
+        const Manifest first = Runs::plan(project, {.model = "fvrt-detr-n"}).manifest;
         QCOMPARE(first.leftOut, 2); // one in progress, one never looked at
         QCOMPARE(first.training.size(), 9U);
         QCOMPARE(first.validation.size(), 2U);
 
         project.mark(10, Mark::Finished, "A");
-        const Manifest second = Runs::plan(project, {}).manifest;
+        const Manifest second = Runs::plan(project, {.model = "fvrt-detr-n"}).manifest;
         QVERIFY(second.validation == first.validation);
         QCOMPARE(second.training.size(), 10U);
-        QVERIFY(
-            failureOf([&] { Runs::plan(project, {.labels = "approved"}); }).contains("approved"));
+        QVERIFY(failureOf([&] {
+                    Runs::plan(project, {.model = "fvrt-detr-n", .labels = "approved"});
+                }).contains("approved"));
     }
 };
 

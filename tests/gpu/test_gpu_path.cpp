@@ -108,8 +108,8 @@ private Q_SLOTS:
     }
 
     void theOtherNetworksTrainAndAreRecordedInBfloat16() {
-        for (const char* model :
-             {"mobile-detr", "rt-detr-r18", "resnet-18+bi-fpn", "resnet-18+hs-fpn"}) {
+        for (const char* model : {"dinov2-detr", "mobile-detr", "rt-detr-r18", "resnet-18+bi-fpn",
+                                  "resnet-18+hs-fpn"}) {
             Team team;
             Learner learner(lessonFor(model, 2), simulatedIn(at::kBFloat16), team, 1);
             const int64_t waits = simulated::usage().waits;
@@ -129,7 +129,7 @@ private Q_SLOTS:
             shake(network);
             const Tensor pixels = someBatch(2).pixels;
             const auto expected = Detector(network, {}, false).detect(pixels);
-            move_into_one_tensor(network, simulated::device());
+            network.move_to(simulated::device());
             Detector detector(network, simulatedIn(at::kFloat), true);
             for (const int image : {0, 1}) {
                 const std::vector<Detection> found =

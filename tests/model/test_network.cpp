@@ -1,3 +1,4 @@
+#include "dataset/core/models.h"
 #include "model/detector.h"
 #include "model/loss/loss.h"
 #include "model/nn/blocks.h"
@@ -96,8 +97,8 @@ private Q_SLOTS:
 
     void everyParameterGetsAFiniteGradient() {
         for (const char* model :
-             {"mobile-detr", "fvrt-detr-n", "fvrt-detr-t", "mamba-t+hybrid", "mamba-t+bi-fpn",
-              "mamba-t+hs-fpn", "resnet-18+mdff", "resnet-50+pa-fpn"}) {
+             {"dinov2-detr", "mobile-detr", "fvrt-detr-n", "fvrt-detr-t", "mamba-t+hybrid",
+              "mamba-t+bi-fpn", "mamba-t+hs-fpn", "resnet-18+mdff", "resnet-50+pa-fpn"}) {
             const Network network(cardOf(model));
             shake(network); // heads that start at zero block the flow
             Pass pass{.training = true};
@@ -110,6 +111,22 @@ private Q_SLOTS:
             QVERIFY(training_loss(network, at::rand({2, 64, 64, 3}), {{}, {}}, pass, random)
                         .total()
                         .item<double>() > 0);
+        }
+    }
+
+    void whatIsCachedForOneShapeDoesNotServeItsTranspose() {
+        for (const char* model : {"dinov2-detr", "fvrt-detr-t", "rt-detr-r18"}) {
+            const auto found = [&](bool afterTheOther) {
+                at::manual_seed(1);
+                const Network network(cardOf(model));
+                const Tensor pixels = at::randint(256, {1, 64, 96, 3}, at::kByte);
+                Detector detector(network, {}, false);
+                if (afterTheOther)
+                    detector.detect(pixels.transpose(1, 2).contiguous());
+                return detector.detect(pixels).at(0);
+            };
+            const std::vector<Detection> alone = found(false);
+            QVERIFY(!alone.empty() && found(true) == alone);
         }
     }
 
@@ -129,6 +146,24 @@ private Q_SLOTS:
         noisy.boxes.slice(1, 4).fill_(0.3); // all groups but the first
         VERIFY_CLOSE(network.forward(images, pass, &noisy).denoised.back().logits.slice(1, 0, 4),
                      with.denoised.back().logits.slice(1, 0, 4), 1e-5);
+    }
+
+    void onlyTheSmallModelsDropRepeats() {
+        for (const char* model : {"fvrt-detr-n", "fvrt-detr-t"}) {
+            const Network network(cardOf(model));
+            state_of(network).at("decoder.box_head_tokens.layer_2.bias").slice(0, 2).fill_(6);
+            const std::vector<Detection> found =
+                Detector(network, {}, false)
+                    .detect(at::full({1, 128, 128, 3}, 99, at::kByte))
+                    .at(0);
+            double most = 0;
+            for (size_t i = 0; i < found.size(); ++i)
+                for (size_t j = 0; j < i; ++j)
+                    if (found[i].label == found[j].label)
+                        most = std::max(most, iou(found[i].box, found[j].box));
+            QVERIFY(!found.empty() && found.size() <= 20);
+            QCOMPARE(most <= 0.6, modelSpec(model).small());
+        }
     }
 
     void lossesMatchValuesWorkedByHand() {

@@ -1,13 +1,11 @@
-#include "dataset/core/run_events.h"
-#include "dataset/jobs/runs.h"
 #include "model/data/augment.h"
 #include "model/detector.h"
 #include "model/loss/loss.h"
-#include "model/train/checkpoint.h"
+
 #include "model/train/learner.h"
-#include "model/train/trainer.h"
+#include "tests/model/runs.h"
+
 #include "tests/model/tensors.h"
-#include "tests/support/sandbox.h"
 
 #include <opencv2/core.hpp>
 
@@ -15,22 +13,6 @@ using namespace fvrt;
 using namespace fvrt::test;
 
 namespace {
-
-RunFolder prepare(const Sandbox& folder, const TrainOptions& options) {
-    Project project(folder.path());
-    const RunPlan plan = Runs::plan(project, options);
-    Runs::write(plan, [](int, int) { return true; });
-    return RunFolder(toPath(plan.folder));
-}
-
-RunFollower trainFor(const RunFolder& run, int mostSteps = std::numeric_limits<int>::max()) {
-    int steps = 0;
-    Team team;
-    train(run, {}, team, [&] { return steps++ >= mostSteps; });
-    RunFollower log(run);
-    log.refresh();
-    return log;
-}
 
 Lesson lessonFor(const std::string& model, int64_t batch) {
     return {{model, {"apple"}, 64, 20}, recipe_for(model), 1e-3, batch};
@@ -64,23 +46,8 @@ private Q_SLOTS:
     void aResumedRunEqualsAnUninterruptedOne() {
         const Sandbox folder;
         folder.addScenes(6);
-        for (const char* model : {"mobile-detr", "fvrt-detr-n", "fvrt-detr-t"}) {
-            const TrainOptions options{.model = model,
-                                       .epochs = 4,
-                                       .size = 64,
-                                       .batch = 4,
-                                       .queries = 20,
-                                       .mixup = 0.5,
-                                       .threads = 2};
-            const RunFolder whole = prepare(folder, options);
-            const RunFolder broken = prepare(folder, options);
-            QCOMPARE(trainFor(whole).state(), RunState::Finished);
-            QCOMPARE(trainFor(broken, 2).state(), RunState::Stopped);
-            QCOMPARE(trainFor(broken).latest().step, 5);
-            const NamedTensors expected = read_safetensors(whole.checkpointPath()).tensors;
-            for (const auto& [name, tensor] : read_safetensors(broken.checkpointPath()).tensors)
-                QVERIFY2(tensor.equal(expected.at(name)), name.c_str());
-        }
+        for (const char* model : {"mobile-detr", "fvrt-detr-n", "fvrt-detr-t"})
+            verifyResuming(folder, model, "scratch");
     }
 
     void theLargerSizesTrain() {
@@ -123,11 +90,42 @@ private Q_SLOTS:
             QVERIFY2(tensor.equal(before.at(name)), name.c_str());
     }
 
+    void aRunThatStaysNotFiniteEndsWithItsReason() {
+        const Sandbox folder;
+        folder.addScenes(2);
+        const Sandbox weights;
+        const TensorFile broken = model_file(Network(lessonFor("fvrt-detr-n", 2).card));
+        broken.tensors.at("backbone.stem.conv2.weight").fill_(3e38);
+        write_safetensors(toPath(weights.path("m.safetensors")), broken);
+        const RunFolder run = prepare(folder, {.model = "fvrt-detr-n", .size = 64, .batch = 2},
+                                      weights.path("m.safetensors"));
+        QVERIFY(failureOf([&] { trainFor(run); }).startsWith("Training diverged"));
+        QVERIFY(!std::filesystem::exists(run.modelPath()));
+    }
+
+    void imagesConfirmedAsEmptyTrainAsBackground() {
+        const Sandbox folder;
+        folder.addScenes(4, 1);
+        for (const char* name : {"scene-1.txt", "scene-2.txt"})
+            folder.write(name, "");
+        const Manifest manifest =
+            prepare(folder, {.model = "fvrt-detr-n", .size = 64}).readManifest();
+        QVERIFY(manifest.training.size() == 3 && manifest.leftOut == 1);
+
+        Team team;
+        Learner learner(lessonFor("fvrt-detr-n", 2), {}, team, 1);
+        const Batch empty{noise(2).pixels, Targets(2)};
+        for (int step = 0; step < 20; ++step)
+            learner.update(empty, step, 0.2);
+        const std::vector<double> losses = learner.take_losses(true);
+        QCOMPARE_LT(losses.back(), losses.front() / 2);
+    }
+
     void moreObjectsThanQueriesGiveAWarning() {
         const Sandbox folder;
         folder.addScenes(2);
-        const RunFollower log =
-            trainFor(prepare(folder, {.epochs = 2, .size = 64, .batch = 2, .queries = 2}));
+        const RunFollower log = trainFor(prepare(
+            folder, {.model = "fvrt-detr-n", .epochs = 2, .size = 64, .batch = 2, .queries = 2}));
         QCOMPARE(log.state(), RunState::Finished);
         QVERIFY(QString::fromStdString(log.notices().at(0)).contains("queries"));
     }
@@ -173,7 +171,7 @@ private Q_SLOTS:
         const Sandbox folder;
         if (!addFourPhotographs(folder))
             QSKIP("The produce photographs are not present.");
-        const RunFolder run = prepare(folder, {.size = 64});
+        const RunFolder run = prepare(folder, {.model = "fvrt-detr-t", .size = 64});
         const Manifest manifest = run.readManifest();
         const ImageSource source(run.root(), manifest.training, 64);
         std::vector<cv::Mat> pixels;

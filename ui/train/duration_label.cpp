@@ -31,7 +31,7 @@ DurationLabel::DurationLabel() {
     m_pause.setInterval(600);
     connect(&m_pause, &QTimer::timeout, this, &DurationLabel::measure);
     connect(&m_timing, &QFutureWatcherBase::finished, this, [this] {
-        m_seconds[m_measured] = m_timing.result();
+        m_paces[m_measured] = m_timing.result();
         present();
         measure();
     });
@@ -42,6 +42,8 @@ void DurationLabel::estimate(const Manifest& manifest, bool busy) {
     m_busy = busy;
     m_batches =
         1.0 * m_options.epochs * static_cast<double>(manifest.training.size()) / m_options.batch;
+    m_trainingImages = static_cast<double>(manifest.training.size());
+    m_scoredImages = static_cast<double>(manifest.scored().size());
     // One GPU's share stands for all of them.
     const std::vector<int> gpus = namedGpus(m_options.device);
     const auto batch = m_options.batch / std::max<std::ptrdiff_t>(std::ssize(gpus), 1);
@@ -53,25 +55,28 @@ void DurationLabel::estimate(const Manifest& manifest, bool busy) {
 }
 
 void DurationLabel::measure() {
-    if (m_batches == 0 || m_busy || m_seconds.contains(m_job) || m_timing.isRunning() ||
-        !isVisible())
+    if (m_batches == 0 || m_busy || m_paces.contains(m_job) || m_timing.isRunning() || !isVisible())
         return;
     m_measured = m_job;
     m_timing.setFuture(QtConcurrent::run([job = m_job] {
         try {
-            return QJsonDocument::fromJson(Worker::ask(job))["latency_ms"].toDouble() / 1000;
+            return QJsonDocument::fromJson(Worker::ask(job)).object();
         } catch (const std::exception&) {
-            return 0.0; // starting the run gives the reason
+            return QJsonObject(); // starting the run gives the reason
         }
     }));
 }
 
 void DurationLabel::present() {
     const double budget = m_options.minutes * 60;
-    const double byEpochs = m_seconds.value(m_job) * m_batches * overhead;
+    const QJsonObject pace = m_batches > 0 ? m_paces.value(m_job) : QJsonObject();
+    const double byEpochs = (pace["latency_ms"].toDouble() * m_batches * overhead +
+                             pace["training_image_ms"].toDouble() * m_trainingImages +
+                             pace["scored_image_ms"].toDouble() * m_scoredImages) /
+                            1000;
     if (byEpochs > 0 || budget > 0)
         setText(roughly(budget > 0 && (byEpochs == 0 || budget < byEpochs) ? budget : byEpochs));
-    else if (m_busy || m_seconds.contains(m_job))
+    else if (m_busy || m_paces.contains(m_job))
         setText(tr("Epochs: %L1.").arg(m_options.epochs));
     else
         setText(tr("Measuring how long it will take…"));

@@ -3,6 +3,7 @@
 #include "dataset/core/run_folder.h"
 
 #include <QFutureWatcher>
+#include <QJsonObject>
 #include <QLabel>
 #include <QTimer>
 
@@ -23,12 +24,14 @@ private:
 
     TrainOptions m_options;
     double m_batches = 0;
+    double m_trainingImages = 0;
+    double m_scoredImages = 0;
     bool m_busy = false;
-    QStringList m_job;                   ///< the worker's arguments for the present options
-    QStringList m_measured;              ///< those being timed
-    QMap<QStringList, double> m_seconds; ///< for a batch; 0 if timing failed
+    QStringList m_job;                      ///< the worker's arguments for the present options
+    QStringList m_measured;                 ///< those being timed
+    QMap<QStringList, QJsonObject> m_paces; ///< the worker's answers; empty if timing failed
     QTimer m_pause;
-    QFutureWatcher<double> m_timing;
+    QFutureWatcher<QJsonObject> m_timing;
 };
 
 } // namespace fvrt

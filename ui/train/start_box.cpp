@@ -16,6 +16,11 @@ void StartBox::setModel(const ModelSpec& model) {
         fill();
 }
 
+void StartBox::forgetChoice() {
+    m_chosen.clear();
+    setCurrentIndex(0);
+}
+
 void StartBox::setRuns(const QStringList& folders) {
     m_runs = folders;
     fill();
@@ -27,7 +32,8 @@ void StartBox::fill() {
         if (weights.model == m_model.name)
             addItem(weights.academic ? tr("Pretrained, academic use") : tr("Pretrained"),
                     QString::fromStdString(weights.repository));
-    addItem(tr("Scratch"), "scratch");
+    if (!m_model.frozen())
+        addItem(tr("Scratch"), "scratch");
     for (const QString& folder : m_runs + QStringList{m_folder})
         if (!folder.isEmpty())
             addItem(QFileInfo(folder).fileName(), folder);

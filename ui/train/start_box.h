@@ -15,6 +15,8 @@ public:
     /// What Start::find() takes.
     QString from() const { return currentData().toString(); }
     void setModel(const ModelSpec& model);
+    /// Goes back to the model's own start.
+    void forgetChoice();
     void setRuns(const QStringList& folders);
 
 Q_SIGNALS:

@@ -37,9 +37,9 @@ TrainPage::TrainPage(Session& session)
     connect(m_form, &OptionsForm::changed, this, &TrainPage::describeData);
     connect(m_startFrom, &StartBox::changed, this, [this] {
         m_session.attempt([&] {
-            const Start start = Start::find(m_session.project(), {}, m_startFrom->from());
-            if (!start.model.empty())
-                m_form->setModel(modelSpec(start.model));
+            m_chosenStart = Start::find(m_session.project(), {}, m_startFrom->from());
+            if (!m_chosenStart.model.empty())
+                m_form->setModel(modelSpec(m_chosenStart.model));
         });
         describeData();
     });
@@ -85,16 +85,12 @@ void TrainPage::showEvent(QShowEvent* /*event*/) {
 }
 
 QString TrainPage::adviceOn(const ModelSpec& model, int ready) const {
-    constexpr int plenty = 5000;
+
     QStringList sentences;
     if (const std::optional<Published> weights = Hub::find(m_startFrom->from()))
         sentences.append(Hub::terms(*weights));
-    else if (m_startFrom->from() == "scratch" && ready < plenty &&
-             !Demo::isDemo(m_session.project().root()))
-        sentences.append(model.small()
-                             ? tr("With so few images, a pretrained mobile-detr scores higher.")
-                             : tr("From scratch, this model needs thousands of images. A "
-                                  "pretrained mobile-detr does not."));
+    else if (m_startFrom->from() == "scratch" && !Demo::isDemo(m_session.project().root()))
+        sentences.append(Runs::scratchWarning(model, ready));
     sentences.append(m_form->device().fault());
     sentences.removeAll(QString());
     return sentences.join(' ');
@@ -128,6 +124,8 @@ void TrainPage::describeData() {
     try {
         checkOptions(options);
         m_startFrom->setModel(modelOf(options));
+        if (!m_chosenStart.suits(modelOf(options)))
+            m_startFrom->forgetChoice();
         text += ' ' + adviceOn(modelOf(options), ready);
         const int gpus = std::max(static_cast<int>(namedGpus(options.device).size()),
                                   m_form->device().usesGpu() ? 1 : 0);

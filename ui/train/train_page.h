@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dataset/jobs/start.h"
 #include "ui/train/duration_label.h"
 #include "ui/train/options_form.h"
 #include "ui/train/run_view.h"
@@ -40,6 +41,7 @@ private:
     Session& m_session;
     OptionsForm* m_form;
     StartBox* m_startFrom;
+    Start m_chosenStart;
     QLabel* m_data;
     DurationLabel* m_duration;
     QPushButton* m_start;

@@ -26,5 +26,7 @@ std::shared_ptr<Backbone> mamba_backbone(const BackboneConfig& config);
 std::shared_ptr<Backbone> resnet_backbone(const BackboneConfig& config);
 /// MobileNetV4-Conv-Small.
 std::shared_ptr<Backbone> mobilenet_backbone();
+/// Builds on the DINOv2 features in its Pass.
+std::shared_ptr<Backbone> dino_adapter(const BackboneConfig& config);
 
 } // namespace fvrt
