@@ -305,7 +305,7 @@ QString Runs::scratchWarning(const ModelSpec& model, size_t images) {
     constexpr size_t plenty = 5000;
     if (images >= plenty)
         return {};
-    return (model.small() ? tr("With so few images, a pretrained %1 scores higher.")
+    return (model.small() ? tr("With so few images, a pretrained %1 often scores higher.")
                           : tr("From scratch, this model needs thousands of images. A pretrained "
                                "%1 does not."))
         .arg(QString::fromStdString(modelNames().front()));

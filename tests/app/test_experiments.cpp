@@ -32,7 +32,7 @@ private Q_SLOTS:
         QCOMPARE(app.find<QComboBox>("model")->currentText(), "dinov2-detr");
         QCOMPARE(app.find<QComboBox>("startFrom")->findText("Scratch"), -1);
         app.choose("model", "fvrt-detr-n");
-        QVERIFY(textOf(app, "plan").endsWith("a pretrained dinov2-detr scores higher."));
+        QVERIFY(textOf(app, "plan").endsWith("a pretrained dinov2-detr often scores higher."));
         app.choose("model", "dinov2-detr");
         QVERIFY(textOf(app, "plan").contains("This downloads facebook/dinov2-small"));
         app.fill("size", "128");
