@@ -1,4 +1,3 @@
-#include "dataset/jobs/hub.h"
 #include "model/data/augment.h"
 #include "model/data/batch.h"
 #include "model/data/features.h"
@@ -41,26 +40,6 @@ void showColours(const Dino& dino) {
 class TestDino : public QObject {
     Q_OBJECT
 private Q_SLOTS:
-    void itMatchesTransformers() {
-        const Sandbox cache;
-        QString folder;
-        const QString failure = failureOf([&] {
-            folder = Hub::fetch(modelSpec("dinov2-detr").pretrained.c_str(), [](int, int) {
-                         return true;
-                     }).value_or("");
-        });
-        if (!failure.isEmpty())
-            QSKIP(qPrintable(failure));
-        Network network({"dinov2-detr", {"apple"}, 64, 20});
-        QCOMPARE(start_from(toPath(folder), network), "");
-        at::manual_seed(0);
-        Pass pass;
-        const Tensor rows = network.dino()->forward(at::rand({2, 64, 96, 3}), pass).flatten(1);
-        // The sum of value[i] cos(i) over Dinov2Model's patch tokens, for each of the same images.
-        const Tensor sums = rows.mv(at::arange(rows.size(1), at::kFloat).cos());
-        VERIFY_CLOSE(sums, at::tensor({-62.8716F, -102.4424F}), 1e-3);
-    }
-
     void keptFeaturesMoveWithThePixels() {
         const Sandbox folder;
         constexpr int side = 160;

@@ -57,6 +57,20 @@ struct Saved {
     Tensor image;
 };
 
+/// A model's published weights, or why they cannot be had.
+struct Download {
+    explicit Download(const char* model) {
+        failure = failureOf([&] {
+            const auto goOn = [](int, int) { return true; };
+            folder = toPath(Hub::fetch(modelSpec(model).pretrained.c_str(), goOn).value_or(""));
+        });
+    }
+
+    Sandbox cache;
+    std::filesystem::path folder;
+    QString failure;
+};
+
 } // namespace
 
 class TestPublished : public QObject {
@@ -68,18 +82,12 @@ private Q_SLOTS:
     }
 
     void mobileNetMatchesTimm() {
-        const Sandbox cache;
-        QString folder;
-        const QString failure = failureOf([&] {
-            folder = Hub::fetch(modelSpec("mobile-detr").pretrained.c_str(), [](int, int) {
-                         return true;
-                     }).value_or("");
-        });
-        if (!failure.isEmpty())
-            QSKIP(qPrintable(failure));
+        const Download weights("mobile-detr");
+        if (!weights.failure.isEmpty())
+            QSKIP(qPrintable(weights.failure));
         Network network({"mobile-detr", {"apple"}, 64, 20});
-        QCOMPARE(start_from(toPath(folder), network), "");
-        QVERIFY(failureOf([&] { load_model(toPath(folder)); }).contains("detect nothing"));
+        QCOMPARE(start_from(weights.folder, network), "");
+        QVERIFY(failureOf([&] { load_model(weights.folder); }).contains("detect nothing"));
         at::manual_seed(0);
         Pass pass;
         const Tensors maps = network.backbone().forward(at::rand({1, 64, 96, 3}), pass);
@@ -92,6 +100,20 @@ private Q_SLOTS:
                          expected[level]),
                 0.003);
         }
+    }
+
+    void dinoMatchesTransformers() {
+        const Download weights("dinov2-detr");
+        if (!weights.failure.isEmpty())
+            QSKIP(qPrintable(weights.failure));
+        Network network({"dinov2-detr", {"apple"}, 64, 20});
+        QCOMPARE(start_from(weights.folder, network), "");
+        at::manual_seed(0);
+        Pass pass;
+        const Tensor rows = network.dino()->forward(at::rand({2, 64, 96, 3}), pass).flatten(1);
+        // The sum of value[i] cos(i) over Dinov2Model's patch tokens, for each of the same images.
+        const Tensor sums = rows.mv(at::arange(rows.size(1), at::kFloat).cos());
+        VERIFY_CLOSE(sums, at::tensor({-62.8716F, -102.4424F}), 1e-3);
     }
 
     void theOtherSpellingOfItsNamesLoadsToo() {
