@@ -11,7 +11,8 @@ add_library(fvrt_kernels STATIC
   kernels/layer_norm.cpp
   kernels/norm.cpp
   kernels/sampling.cpp
-  kernels/scan.cpp)
+  kernels/scan.cpp
+  kernels/tiles.cpp)
 target_compile_options(fvrt_kernels PRIVATE -O3)
 # AVX-512, AVX2 and the portable target.
 target_compile_definitions(fvrt_kernels PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
@@ -20,7 +21,7 @@ target_link_libraries(fvrt_kernels PUBLIC hwy::hwy)
 add_library(fvrt_model STATIC
   bench.cpp
   data/augment.cpp
-    data/features.cpp
+  data/features.cpp
   data/image_source.cpp
   data/loader.cpp
   detector.cpp
@@ -30,16 +31,16 @@ add_library(fvrt_model STATIC
   loss/matching.cpp
   nn/anchors.cpp
   nn/attention.cpp
-    nn/backbones/adapter.cpp
+  nn/backbones/adapter.cpp
   nn/backbones/mamba.cpp
   nn/backbones/mobilenet.cpp
-    nn/backbones/parts.cpp
+  nn/backbones/parts.cpp
   nn/backbones/resnet.cpp
   nn/blocks.cpp
   nn/config.cpp
   nn/decoder.cpp
   nn/decoder_layer.cpp
-    nn/dino.cpp
+  nn/dino.cpp
   nn/encoders/bi_fpn.cpp
   nn/encoders/hs_fpn.cpp
   nn/encoders/hybrid.cpp
@@ -47,10 +48,17 @@ add_library(fvrt_model STATIC
   nn/layers.cpp
   nn/memory.cpp
   nn/network.cpp
+  nn/products.cpp
   ops/comparison.cpp
   ops/cpu_backend.cpp
+  ops/cpu_scan.cpp
+  ops/filter.cpp
+  ops/linear.cpp
+  ops/map.cpp
   ops/ops.cpp
+  ops/outer_products.cpp
   ops/reference.cpp
+  ops/streamed.cpp
   predictor.cpp
   profile.cpp
   train/checkpoint.cpp

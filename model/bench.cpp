@@ -137,9 +137,12 @@ Json bench_model(const BenchOptions& options) {
     at::manual_seed(0);
     Json result = options.train ? bench_training(options, compute, threads)
                                 : bench_inference(options, compute);
+    const bool narrow =
+        compute.type != at::kFloat || (!options.train && compute.products != at::kFloat);
     result.update({{"fps", 1000 * options.batch / result["latency_ms"].get<double>()},
                    {"batch", options.batch},
                    {"device", compute.name},
+                   {"precision", narrow ? "bfloat16" : "float32"},
                    {"notice", compute.notice}});
     result.update(model_cost(options));
     return result;
@@ -165,8 +168,9 @@ Json bench_pace(BenchOptions options) {
     if (batch.features.defined()) {
         const Tensor image = network_input(batch.pixels.narrow(0, 0, 1), at::kFloat);
         Crew& crew = learner.crew();
+        Constants constants;
         const auto each_member = [&](size_t) {
-            Pass pass;
+            Pass pass{.constants = &constants, .products = compute.products};
             learner.average().dino()->forward(image, pass);
         };
         const double one =

@@ -23,7 +23,7 @@ Detector::Detector(const Network& network, Compute compute, bool replay)
       m_replay(replay && !m_compute.device.is_cpu()) {}
 
 Tensor Detector::best_pairs(const Tensor& pixels, const Tensor& features) {
-    Pass pass{.constants = &m_constants, .features = features};
+    Pass pass{.constants = &m_constants, .products = m_compute.products, .features = features};
     const Predictions last =
         m_network.forward(network_input(pixels, m_compute.type), pass).layers.back();
     const int64_t classes = last.logits.size(2);

@@ -51,8 +51,9 @@ Tensor spreading(int64_t to, int64_t from, double start, double length) {
 } // namespace
 
 FeatureSource::FeatureSource(const ImageSource& images, const Dino& dino,
-                             const std::filesystem::path& folder)
-    : m_images(images), m_dino(dino), m_file(nameless_file(folder), std::fclose),
+                             const std::filesystem::path& folder, at::ScalarType products)
+    : m_images(images), m_dino(dino), m_products(products),
+      m_file(nameless_file(folder), std::fclose),
       m_room(static_cast<int64_t>(std::filesystem::space(folder).available / 2)),
       m_slots(images.size() * views.size()) {}
 
@@ -73,7 +74,7 @@ Tensor FeatureSource::computed(std::size_t index, std::size_t view) const {
     Tensor pixels = pixels_of({stretch(m_images.load(index).pixels, side)});
     if (views[view].mirrored)
         pixels = pixels.flip(2);
-    Pass pass{.constants = &m_constants};
+    Pass pass{.constants = &m_constants, .products = m_products};
     const Tensor features = m_dino.forward(network_input(pixels, at::kFloat), pass)[0];
     m_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     m_passes += views[view].scale * views[view].scale;

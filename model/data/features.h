@@ -13,7 +13,8 @@ namespace fvrt {
 /// free disk space are computed each time. Thread-safe.
 class FeatureSource {
 public:
-    FeatureSource(const ImageSource& images, const Dino& dino, const std::filesystem::path& folder);
+    FeatureSource(const ImageSource& images, const Dino& dino, const std::filesystem::path& folder,
+                  at::ScalarType products = at::kFloat);
 
     /// What the features of a training image cost, in images at the source's size.
     static double passes_per_image();
@@ -40,6 +41,7 @@ private:
 
     const ImageSource& m_images;
     const Dino& m_dino;
+    at::ScalarType m_products;
 
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> m_file;
     int64_t m_room; ///< in bytes

@@ -2,6 +2,7 @@
 
 #include "model/device/gpu.h"
 #include "model/ops/comparison.h"
+#include "model/ops/filter.h"
 
 namespace fvrt {
 namespace {
@@ -72,12 +73,16 @@ Compute open_device(const std::string& device, const std::string& precision) {
         throw std::invalid_argument("Only training can use several GPUs.");
     if (!named.empty())
         return open_gpu(named.front(), precision);
+    Compute cpu;
+    if (precision != "float32" && ops::has_bfloat16_products())
+        cpu.products = at::kBFloat16;
     if (device == "cpu")
-        return {};
+        return cpu;
     try {
-        return has_nvidia_driver() && gpu().count() > 0 ? open_gpu(0, precision) : Compute();
+        return has_nvidia_driver() && gpu().count() > 0 ? open_gpu(0, precision) : cpu;
     } catch (const std::exception& error) {
-        return {.notice = "The CPU is used. " + reason_of(error)};
+        cpu.notice = "The CPU is used. " + reason_of(error);
+        return cpu;
     }
 }
 

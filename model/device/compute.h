@@ -10,7 +10,8 @@ struct Compute {
     at::Device device = at::kCPU;
     at::ScalarType type = at::kFloat;
     std::string name = "CPU";
-    std::string notice = {}; ///< why a GPU was passed over, if one was
+    std::string notice = {};              ///< why a GPU was passed over, if one was
+    at::ScalarType products = at::kFloat; ///< what a CPU rounds factors to when it predicts
 };
 
 DeviceList list_devices();

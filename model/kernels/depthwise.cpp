@@ -1,5 +1,6 @@
 #include "model/kernels/kernels.h"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -25,18 +26,27 @@ Window window_rows(const DepthwiseProblem& p, Index row, const std::vector<float
             y + 1 < p.shape.height ? middle + stride : zeros.data()};
 }
 
+/// Calls body(columns) on stretches of a row that stay in the first-level cache.
+template <typename Body>
+HWY_INLINE void for_stretches(MapShape shape, const Body& body) {
+    const Index stretch = std::max<Index>(12, 2048 / shape.channels);
+    for (Index begin = 0; begin < shape.width; begin += stretch)
+        body(Span{begin, std::min(begin + stretch, shape.width)});
+}
+
 // Each column of three inputs is loaded once and feeds the outputs to its left, own and right.
-void convolve_row(const DepthwiseProblem& p, Window in, float* out) {
+void convolve_columns(const DepthwiseProblem& p, Window in, Span columns, float* out) {
     const Index channels = p.shape.channels;
-    const Index width = p.shape.width;
+    const Index end = std::min(columns.end + 1, p.shape.width);
     for_channels(channels, [&](auto d, Index c) HWY_ATTR {
         hn::Vec<decltype(d)> w[9];
+#pragma GCC unroll 9
         for (Index k = 0; k < 9; ++k)
             w[k] = hn::LoadU(d, p.taps + k * channels + c);
         const auto start = hn::LoadU(d, p.bias + c);
         auto left = start;
         auto own = start;
-        for (Index column = 0; column < width; ++column) {
+        for (Index column = std::max<Index>(columns.begin - 1, 0); column < end; ++column) {
             const Index at = column * channels + c;
             auto right = start;
 #pragma GCC unroll 3
@@ -46,27 +56,34 @@ void convolve_row(const DepthwiseProblem& p, Window in, float* out) {
                 own = hn::MulAdd(value, w[3 * k + 1], own);
                 right = hn::MulAdd(value, w[3 * k], right);
             }
-            if (column > 0)
+            if (column > columns.begin)
                 hn::StoreU(left, d, out + at - channels);
             left = own;
             own = right;
         }
-        hn::StoreU(left, d, out + (width - 1) * channels + c);
+        if (end == columns.end)
+            hn::StoreU(left, d, out + (end - 1) * channels + c);
     });
 }
 
-void add_parameter_grad(MapShape shape, Window in, const float* g, float* grad) {
+bool is_plain(const DepthwiseProblem& p) {
+    return p.activation == Activation::None && p.gate == nullptr;
+}
+
+/// `g` need only be known within `columns`.
+void add_parameter_grad(MapShape shape, Window in, Span columns, const float* g, float* grad) {
     const Index channels = shape.channels;
     for_channels(channels, [&](auto d, Index c) HWY_ATTR {
         hn::Vec<decltype(d)> sums[10];
         for (auto& sum : sums)
             sum = hn::Zero(d);
         auto left = hn::Zero(d);
-        auto own = hn::LoadU(d, g + c);
-        for (Index column = 0; column < shape.width; ++column) {
+        auto own = columns.begin == 0 ? hn::LoadU(d, g + c) : hn::Zero(d);
+        for (Index column = std::max<Index>(columns.begin - 1, 0);
+             column < std::min(columns.end + 1, shape.width); ++column) {
             const Index at = column * channels + c;
             const auto right =
-                column + 1 < shape.width ? hn::LoadU(d, g + at + channels) : hn::Zero(d);
+                column + 1 < columns.end ? hn::LoadU(d, g + at + channels) : hn::Zero(d);
 #pragma GCC unroll 3
             for (Index k = 0; k < 3; ++k) {
                 const auto value = hn::LoadU(d, in[k] + at);
@@ -85,22 +102,33 @@ void add_parameter_grad(MapShape shape, Window in, const float* g, float* grad) 
 
 } // namespace
 
-// A row is activated and gated while it is still in the cache.
-void convolve(const DepthwiseProblem& problem, Span rows, float* y) {
+// A stretch is activated and gated while it is still in the cache.
+void convolve_row(const DepthwiseProblem& problem, const float* above, const float* below,
+                  float* y) {
     const DepthwiseProblem p = problem;
-    const Index stride = p.shape.width * p.shape.channels;
-    const std::vector<float> zeros(stride, 0.0F);
-    for (Index row = rows.begin; row < rows.end; ++row) {
-        const Index first = row * stride;
-        convolve_row(p, window_rows(p, row, zeros), y + first);
-        if (p.activation == Activation::None && p.gate == nullptr)
-            continue;
-        for_channels(stride, [&](auto d, Index i) HWY_ATTR {
+    for_stretches(p.shape, [&](Span columns) HWY_ATTR {
+        convolve_columns(p, {above, p.x, below}, columns, y);
+        if (is_plain(p))
+            return;
+        const Index first = columns.begin * p.shape.channels;
+        for_channels(columns.end * p.shape.channels - first, [&](auto d, Index i) HWY_ATTR {
             auto value = activate(d, p.activation, hn::LoadU(d, y + first + i)).value;
             if (p.gate != nullptr)
                 value = hn::Mul(value, hn::LoadU(d, p.gate + first + i));
             hn::StoreU(value, d, y + first + i);
         });
+    });
+}
+
+void convolve(const DepthwiseProblem& problem, Span rows, float* y) {
+    const Index stride = problem.shape.width * problem.shape.channels;
+    const std::vector<float> zeros(stride, 0.0F);
+    for (Index row = rows.begin; row < rows.end; ++row) {
+        const Window in = window_rows(problem, row, zeros);
+        DepthwiseProblem own = problem;
+        own.x = in[1];
+        own.gate = problem.gate != nullptr ? problem.gate + row * stride : nullptr;
+        convolve_row(own, in[0], in[2], y + row * stride);
     }
 }
 
@@ -110,23 +138,24 @@ void convolve_grad(const DepthwiseProblem& problem, Span rows, const float* grad
     const Index stride = p.shape.width * p.shape.channels;
     const std::vector<float> zeros(stride, 0.0F);
     for (Index row = rows.begin; row < rows.end; ++row) {
-        const Index first = row * stride;
         const Window in = window_rows(p, row, zeros);
-        if (p.activation == Activation::None && p.gate == nullptr) {
-            add_parameter_grad(p.shape, in, grad_y + first, sums);
-            continue;
-        }
-        convolve_row(p, in, g + first);
-        for_channels(stride, [&](auto d, Index i) HWY_ATTR {
-            const auto activated = activate(d, p.activation, hn::LoadU(d, g + first + i));
-            auto upstream = hn::LoadU(d, grad_y + first + i);
-            if (p.gate != nullptr) {
-                hn::StoreU(hn::Mul(upstream, activated.value), d, grad_gate + first + i);
-                upstream = hn::Mul(upstream, hn::LoadU(d, p.gate + first + i));
-            }
-            hn::StoreU(hn::Mul(upstream, activated.slope), d, g + first + i);
+        for_stretches(p.shape, [&](Span columns) HWY_ATTR {
+            if (is_plain(p))
+                return add_parameter_grad(p.shape, in, columns, grad_y + row * stride, sums);
+            convolve_columns(p, in, columns, g + row * stride);
+            const Index first = row * stride + columns.begin * p.shape.channels;
+            const Index count = (columns.end - columns.begin) * p.shape.channels;
+            for_channels(count, [&](auto d, Index i) HWY_ATTR {
+                const auto activated = activate(d, p.activation, hn::LoadU(d, g + first + i));
+                auto upstream = hn::LoadU(d, grad_y + first + i);
+                if (p.gate != nullptr) {
+                    hn::StoreU(hn::Mul(upstream, activated.value), d, grad_gate + first + i);
+                    upstream = hn::Mul(upstream, hn::LoadU(d, p.gate + first + i));
+                }
+                hn::StoreU(hn::Mul(upstream, activated.slope), d, g + first + i);
+            });
+            add_parameter_grad(p.shape, in, columns, g + row * stride, sums);
         });
-        add_parameter_grad(p.shape, in, g + first, sums);
     }
 }
 
@@ -137,10 +166,16 @@ HWY_AFTER_NAMESPACE();
 namespace fvrt::kernels {
 
 HWY_EXPORT(convolve);
+HWY_EXPORT(convolve_row);
 HWY_EXPORT(convolve_grad);
 
 void depthwise_forward(const DepthwiseProblem& problem, Span rows, float* y) {
     HWY_DYNAMIC_DISPATCH(convolve)(problem, rows, y);
+}
+
+void depthwise_row(const DepthwiseProblem& problem, const float* above, const float* below,
+                   float* y) {
+    HWY_DYNAMIC_DISPATCH(convolve_row)(problem, above, below, y);
 }
 
 void depthwise_backward(const DepthwiseProblem& problem, Span rows, const float* grad_y, float* g,

@@ -20,13 +20,30 @@ struct ScanProblem {
     MapShape shape;
     Index rank = 0;
     ScanTensors<const float> in;
+    const float* skip;
 };
 
-/// Adds all four directions to `y`. `saved` is null or receives [4, chunks, 16, E] states.
-void scan_forward(const ScanProblem& problem, Span channels, float* y, float* saved);
-/// Adds to every tensor of `grad`.
-void scan_backward(const ScanProblem& problem, Span channels, const float* saved,
-                   const float* grad_y, const ScanTensors<float>& grad);
+/// A stretch of one direction. Chunks are numbered along directions 0 and 1, so that the same
+/// chunk of the reverse direction has the same pixels.
+struct ScanLeg {
+    Index direction = 0;
+    Span chunks;
+    Span channels;
+    float* carried; ///< [16, E]: the state, or its gradient, from one leg to the next
+    bool first;     ///< on its pixels: it writes them, with the skip term, where later ones add
+};
+
+/// `saved` is null or receives [4, chunks, 16, E] states.
+void scan_forward(const ScanProblem& problem, const ScanLeg& leg, float* y, float* saved);
+
+struct ScanGradients {
+    const float* saved;
+    const float* y;
+    ScanTensors<float> of; ///< `projected` is written, and the parameters' are added to
+    float* skip;           ///< [4, E], added to
+};
+
+void scan_backward(const ScanProblem& problem, const ScanLeg& leg, const ScanGradients& grad);
 
 /// y = activation(3x3 convolution of x with zero padding) * gate. Rows count through the batch.
 struct DepthwiseProblem {
@@ -39,10 +56,16 @@ struct DepthwiseProblem {
 };
 
 void depthwise_forward(const DepthwiseProblem& problem, Span rows, float* y);
+/// One row, which the problem's `x` and `gate` point to.
+void depthwise_row(const DepthwiseProblem& problem, const float* above, const float* below,
+                   float* y);
 /// Adds the gradients of the nine taps and then of the bias to `sums` [10, C]. Unless the
 /// convolution is plain, writes `g`, the gradient ahead of the activation, and the gate's.
 void depthwise_backward(const DepthwiseProblem& problem, Span rows, const float* grad_y, float* g,
                         float* grad_gate, float* sums);
+
+/// Adds the sum of each channel to `sums` [C].
+void column_sums(Index channels, Span rows, const float* x, float* sums);
 
 /// Adds the sums of (x - first row) and of its square to `sums` [2, C].
 void moment_sums(Index channels, Span rows, const float* x, float* sums);
@@ -80,11 +103,11 @@ void layer_norm_forward(const LayerNormProblem& problem, Span rows, float* y);
 void layer_norm_backward(const LayerNormProblem& problem, Span rows, const float* grad_y,
                          float* grad_x, float* grad_gate, float* sums);
 
-/// One image: x [H, W, C] and weights [H, W, 4, 25] give y [2H, 2W, C]. `rows` are x's.
-void carafe_forward(MapShape shape, Span rows, const float* x, const float* weights, float* y);
-/// Adds to `grad_x` and `grad_weights`.
-void carafe_backward(MapShape shape, const float* x, const float* weights, const float* grad_y,
-                     float* grad_x, float* grad_weights);
+/// One image: x [H, W, C] and logits [H, W, 25, 4] give y [2H, 2W, C]. `rows` are x's.
+void carafe_forward(MapShape shape, Span rows, const float* x, const float* logits, float* y);
+/// Adds to `grad_x`, and writes `grad_logits`.
+void carafe_backward(MapShape shape, const float* x, const float* logits, const float* grad_y,
+                     float* grad_x, float* grad_logits);
 
 /// The whole batch's tensors, or their gradients, for one level of a deformable sampling.
 template <typename T>
@@ -98,10 +121,11 @@ struct SamplingProblem {
     const SamplingShape& shape;
     Index image = 0;
     Index level = 0;
+    Span queries;
     SamplingTensors<const float> in;
 };
 
-/// Adds one image's and level's part to `y` [heads, B, queries, columns].
+/// Writes one image's and level's part of `y` [heads, B, queries, columns].
 void sampling_forward(const SamplingProblem& problem, float* y);
 void sampling_backward(const SamplingProblem& problem, const float* grad_y,
                        const SamplingTensors<float>& grad);

@@ -26,6 +26,15 @@ HWY_INLINE void for_tiles(Index channels, Span rows, const Body& body) {
 
 } // namespace
 
+void totals(Index channels, Span rows, const float* x, float* sums) {
+    for_tiles(channels, rows, [=](auto d, Index c, Index first, Index end) HWY_ATTR {
+        auto sum = hn::Zero(d);
+        for (Index at = first; at < end; at += channels)
+            sum = hn::Add(sum, hn::LoadU(d, x + at));
+        add_to(d, sums + c, sum);
+    });
+}
+
 void moments(Index channels, Span rows, const float* x, float* sums) {
     for_tiles(channels, rows, [=](auto d, Index c, Index first, Index end) HWY_ATTR {
         const auto origin = hn::LoadU(d, x + c);
@@ -95,10 +104,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace fvrt::kernels {
 
+HWY_EXPORT(totals);
 HWY_EXPORT(moments);
 HWY_EXPORT(normalise);
 HWY_EXPORT(activation_grad);
 HWY_EXPORT(input_grad);
+
+void column_sums(Index channels, Span rows, const float* x, float* sums) {
+    HWY_DYNAMIC_DISPATCH(totals)(channels, rows, x, sums);
+}
 
 void moment_sums(Index channels, Span rows, const float* x, float* sums) {
     HWY_DYNAMIC_DISPATCH(moments)(channels, rows, x, sums);

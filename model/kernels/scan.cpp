@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/kernels/scan.cpp"
@@ -17,186 +16,316 @@ namespace fvrt::kernels::HWY_NAMESPACE {
 namespace {
 
 // Channels lie in the vector lanes. A sequence is walked by pixel index, a chunk at a time, and
-// each chunk is finished for all channels while its pixels are in the cache.
+// each chunk is finished for all channels while its pixels are in the cache. States go through a
+// chunk in groups that fit the registers.
+constexpr Index terms = Index{2} * scan_states;
+constexpr Index forward_group = lanes == 16 ? 8 : 4;
+constexpr Index backward_group = lanes == 16 ? 4 : 2;
+
+/// Offsets of a chunk's steps. Those past `steps` repeat the last.
 struct Chunk {
-    Index direction = 0;
     Index steps = 0;
-    Index saved_offset = 0;
-    std::array<Index, scan_chunk> pixel{};     ///< offset into u and y
-    std::array<Index, scan_chunk> projected{}; ///< offset of this direction's r, B and C
+    Index saved = 0;
+    std::array<Index, scan_chunk> pixel;     ///< into u and y
+    std::array<Index, scan_chunk> projected; ///< of this direction's r, B and C
 };
 
-Index chunk_count(const MapShape& shape) {
-    return parts_of(shape.height * shape.width, scan_chunk);
-}
-
-Chunk locate(const ScanProblem& p, Index direction, Index number) {
+void locate(const ScanProblem& p, Index direction, Index number, Chunk& chunk) {
     const auto [height, width, channels] = p.shape;
     const Index length = height * width;
-    Chunk chunk;
-    chunk.direction = direction;
-    chunk.steps = std::min(scan_chunk, length - number * scan_chunk);
-    chunk.saved_offset = (direction * chunk_count(p.shape) + number) * scan_states * channels;
-    for (Index i = 0; i < chunk.steps; ++i) {
-        const Index at = scan_pixel(height, width, direction, number * scan_chunk + i);
+    const Index first = number * scan_chunk;
+    chunk.steps = std::min(scan_chunk, length - first);
+    chunk.saved = (direction * parts_of(length, scan_chunk) + number) * scan_states * channels;
+    const Index stride = (direction % 2 == 0 ? 1 : width) * (direction < 2 ? 1 : -1);
+    Index at =
+        scan_pixel(height, width, direction, direction < 2 ? first : length - first - chunk.steps);
+    for (Index i = 0; i < scan_chunk; ++i) {
         chunk.pixel[i] = at * channels;
-        chunk.projected[i] = (at * scan_directions + direction) * (p.rank + Index{2} * scan_states);
+        chunk.projected[i] = (at * scan_directions + direction) * (p.rank + terms);
+        if (i + 1 < chunk.steps) {
+            at += stride;
+            at += at >= length ? 1 - length : at < 0 ? length - 1 : 0; // on to the next column
+        }
     }
-    return chunk;
 }
 
-/// The step size ahead of its softplus.
-HWY_INLINE Vector raw_step(const ScanProblem& p, const Chunk& chunk, Index i, Index c) {
+/// One vector of channels in one chunk.
+struct Piece {
+    const Chunk* chunk;
+    Index channel;
+};
+
+/// B and C of each step, copied because columns of a map compete for the same cache sets.
+using Terms = std::array<std::array<float, terms>, scan_chunk>;
+
+/// Calls body(piece, the next piece, terms) for all of a leg, and done(chunk) after each chunk.
+template <typename Body, typename Done>
+HWY_INLINE void for_pieces(const ScanProblem& p, const ScanLeg& leg, bool descending,
+                           const Body& body, const Done& done) {
+    const Index count = leg.chunks.end - leg.chunks.begin;
+    std::array<Chunk, 2> chunks;
+    const auto prepare = [&](Index k) HWY_ATTR {
+        const Index visited = std::min(k, count - 1);
+        locate(p, leg.direction,
+               descending ? leg.chunks.end - 1 - visited : leg.chunks.begin + visited,
+               chunks[k % 2]);
+    };
+    alignas(64) Terms bc;
+    for (Index k = 0; k < count; ++k) {
+        if (k == 0)
+            prepare(0);
+        prepare(k + 1);
+        const Chunk& chunk = chunks[k % 2];
+        for (Index i = 0; i < chunk.steps; ++i)
+            for (Index n = 0; n < terms; n += lanes)
+                hn::Store(hn::LoadU(Floats{}, p.in.projected + chunk.projected[i] + p.rank + n),
+                          Floats{}, &bc[i][n]);
+        for (Index c = leg.channels.begin; c < leg.channels.end; c += lanes)
+            body(Piece{&chunk, c},
+                 c + lanes < leg.channels.end ? Piece{&chunk, c + lanes}
+                                              : Piece{&chunks[(k + 1) % 2], leg.channels.begin},
+                 bc);
+        done(chunk);
+    }
+}
+
+HWY_INLINE void prefetch(const float* map, const Piece& piece, Index step) {
+    __builtin_prefetch(map + piece.chunk->pixel[step] + piece.channel);
+}
+
+HWY_INLINE void prefetch_terms(const float* projected, Index rank, const Piece& piece, Index step) {
+    const float* row = projected + piece.chunk->projected[step];
+    __builtin_prefetch(row);
+    __builtin_prefetch(row + rank + scan_states - 1);
+    __builtin_prefetch(row + rank + terms - 1);
+}
+
+/// The step sizes ahead of their softplus.
+HWY_INLINE void raw_steps(const ScanProblem& p, Index direction, const Piece& piece, Vector* raw) {
+    constexpr Index together = 8;
     const Floats d;
     const Index channels = p.shape.channels;
-    const float* r = p.in.projected + chunk.projected[i];
-    const float* w = p.in.w_dt + chunk.direction * p.rank * channels + c;
-    Vector sum = hn::LoadU(d, p.in.b_dt + chunk.direction * channels + c);
-    for (Index k = 0; k < p.rank; ++k)
-        sum = hn::MulAdd(hn::Set(d, r[k]), hn::LoadU(d, w + k * channels), sum);
-    return sum;
-}
-
-/// Loads 16 vectors that lie `stride` apart.
-HWY_INLINE void load_states(const float* from, Index stride, Vector* to) {
-    for (Index n = 0; n < scan_states; ++n)
-        to[n] = hn::LoadU(Floats{}, from + n * stride);
-}
-
-HWY_INLINE void store_states(const Vector* from, float* to, Index stride) {
-    for (Index n = 0; n < scan_states; ++n)
-        hn::StoreU(from[n], Floats{}, to + n * stride);
-}
-
-void forward_chunk(const ScanProblem& p, const Chunk& chunk, Index c, Vector* HWY_RESTRICT h,
-                   float* HWY_RESTRICT y) {
-    const Floats d;
-    Vector decay[scan_states];
-    load_states(p.in.decay + chunk.direction * scan_states * p.shape.channels + c, p.shape.channels,
-                decay);
-    Vector dt[scan_chunk];
-    for (Index i = 0; i < chunk.steps; ++i)
-        dt[i] = softplus(d, raw_step(p, chunk, i, c));
-    for (Index i = 0; i < chunk.steps; ++i) {
-        const float* b = p.in.projected + chunk.projected[i] + p.rank;
-        const Vector dt2 = hn::Mul(dt[i], hn::Set(d, log2e));
-        const Vector input = hn::Mul(dt[i], hn::LoadU(d, p.in.u + chunk.pixel[i] + c));
-        Vector out = hn::Zero(d);
-        for (Index n = 0; n < scan_states; ++n) {
-            const Vector kept = exp2_negative(d, hn::Mul(dt2, decay[n]));
-            h[n] = hn::MulAdd(kept, h[n], hn::Mul(input, hn::Set(d, b[n])));
-            out = hn::MulAdd(h[n], hn::Set(d, b[scan_states + n]), out);
-        }
-        add_to(d, y + chunk.pixel[i] + c, out);
-    }
-}
-
-/// Replays a chunk from its saved state, then walks it backwards. `carry` is the gradient of the
-/// state. Gradients of r, B and C gather lane by lane in `wide`, to be summed once per chunk.
-void backward_chunk(const ScanProblem& p, const Chunk& chunk, Index c, const float* saved,
-                    const float* grad_y, Vector* HWY_RESTRICT carry, float* HWY_RESTRICT wide,
-                    const ScanTensors<float>& grad) {
-    const Floats d;
-    const Index channels = p.shape.channels;
-    const Index decay_offset = chunk.direction * scan_states * channels + c;
-    Vector decay[scan_states];
-    Vector grad_decay[scan_states];
-    Vector h[scan_chunk + 1][scan_states];
-    Vector kept[scan_chunk][scan_states];
-    Vector dt[scan_chunk];
-    Vector slope[scan_chunk];
-    load_states(p.in.decay + decay_offset, channels, decay);
-    load_states(grad.decay + decay_offset, channels, grad_decay);
-    load_states(saved + chunk.saved_offset + c, channels, h[0]);
-
-    for (Index i = 0; i < chunk.steps; ++i) {
-        const Vector raw = raw_step(p, chunk, i, c);
-        dt[i] = softplus(d, raw);
-        slope[i] = sigmoid(d, raw);
-    }
-    for (Index i = 0; i < chunk.steps; ++i) {
-        const float* b = p.in.projected + chunk.projected[i] + p.rank;
-        const Vector dt2 = hn::Mul(dt[i], hn::Set(d, log2e));
-        const Vector input = hn::Mul(dt[i], hn::LoadU(d, p.in.u + chunk.pixel[i] + c));
-        for (Index n = 0; n < scan_states; ++n) {
-            kept[i][n] = exp2_negative(d, hn::Mul(dt2, decay[n]));
-            h[i + 1][n] = hn::MulAdd(kept[i][n], h[i][n], hn::Mul(input, hn::Set(d, b[n])));
-        }
-    }
-    for (Index i = chunk.steps - 1; i >= 0; --i) {
-        const float* r = p.in.projected + chunk.projected[i];
-        const float* b = r + p.rank;
-        float* wide_r = wide + i * (p.rank + Index{2} * scan_states) * lanes;
-        float* wide_b = wide_r + p.rank * lanes;
-        const Vector u = hn::LoadU(d, p.in.u + chunk.pixel[i] + c);
-        const Vector gy = hn::LoadU(d, grad_y + chunk.pixel[i] + c);
-        const Vector input = hn::Mul(dt[i], u);
-        Vector grad_input = hn::Zero(d);
-        Vector grad_dt = hn::Zero(d);
-        for (Index n = 0; n < scan_states; ++n) {
-            const Vector gh = hn::MulAdd(gy, hn::Set(d, b[scan_states + n]), carry[n]);
-            add_to(d, wide_b + n * lanes, hn::Mul(gh, input));
-            add_to(d, wide_b + (scan_states + n) * lanes, hn::Mul(gy, h[i + 1][n]));
-            grad_input = hn::MulAdd(gh, hn::Set(d, b[n]), grad_input);
-            carry[n] = hn::Mul(gh, kept[i][n]);
-            const Vector grad_exponent = hn::Mul(carry[n], h[i][n]);
-            grad_dt = hn::MulAdd(grad_exponent, decay[n], grad_dt);
-            grad_decay[n] = hn::MulAdd(grad_exponent, dt[i], grad_decay[n]);
-        }
-        add_to(d, grad.u + chunk.pixel[i] + c, hn::Mul(grad_input, dt[i]));
-        const Vector grad_raw = hn::Mul(hn::MulAdd(grad_input, u, grad_dt), slope[i]);
-        add_to(d, grad.b_dt + chunk.direction * channels + c, grad_raw);
+    const float* w = p.in.w_dt + direction * p.rank * channels + piece.channel;
+    for (Index first = 0; first < piece.chunk->steps; first += together) {
+        Vector sums[together];
+        for (Vector& sum : sums)
+            sum = hn::LoadU(d, p.in.b_dt + direction * channels + piece.channel);
         for (Index k = 0; k < p.rank; ++k) {
-            const Index w = (chunk.direction * p.rank + k) * channels + c;
-            add_to(d, grad.w_dt + w, hn::Mul(grad_raw, hn::Set(d, r[k])));
-            add_to(d, wide_r + k * lanes, hn::Mul(grad_raw, hn::LoadU(d, p.in.w_dt + w)));
+            const Vector weight = hn::LoadU(d, w + k * channels);
+#pragma GCC unroll 8
+            for (Index i = 0; i < together; ++i)
+                sums[i] =
+                    hn::MulAdd(hn::Set(d, p.in.projected[piece.chunk->projected[first + i] + k]),
+                               weight, sums[i]);
         }
+        for (Index i = 0; i < together; ++i)
+            raw[first + i] = sums[i];
     }
-    store_states(grad_decay, grad.decay + decay_offset, channels);
+}
+
+/// A group of states' values, from a tensor [16, E].
+template <Index Count>
+struct Group {
+    HWY_INLINE Group(const float* from, Index stride, float factor = 1) {
+#pragma GCC unroll 8
+        for (Index n = 0; n < Count; ++n)
+            values[n] = hn::Mul(hn::LoadU(Floats{}, from + n * stride), hn::Set(Floats{}, factor));
+    }
+    HWY_INLINE void store(float* to, Index stride) const {
+#pragma GCC unroll 8
+        for (Index n = 0; n < Count; ++n)
+            hn::StoreU(values[n], Floats{}, to + n * stride);
+    }
+    HWY_INLINE Vector& operator[](Index n) {
+        return values[n];
+    }
+
+    Vector values[Count];
+};
+
+void forward_piece(const ScanProblem& problem, const ScanLeg& leg, Piece piece, Piece next,
+                   const Terms& bc, float* y, float* saved) {
+    const ScanProblem p = problem;
+    const Floats d;
+    const Chunk& chunk = *piece.chunk;
+    const Index channels = p.shape.channels;
+    const Index steps = chunk.steps;
+    const Index c = piece.channel;
+    Vector dt[scan_chunk];
+    Vector input[scan_chunk];
+    Vector out[scan_chunk];
+    raw_steps(p, leg.direction, piece, dt);
+    for (Index i = 0; i < steps; ++i) {
+        const Vector u = hn::LoadU(d, p.in.u + chunk.pixel[i] + c);
+        dt[i] = softplus(d, dt[i]);
+        input[i] = hn::Mul(dt[i], u);
+        out[i] =
+            leg.first ? hn::Mul(u, hn::LoadU(d, p.skip + c)) : hn::LoadU(d, y + chunk.pixel[i] + c);
+    }
+    for (Index first = 0; first < scan_states; first += forward_group) {
+        const Index at = first * channels + c;
+        Group<forward_group> rate(p.in.decay + leg.direction * scan_states * channels + at,
+                                  channels, log2e);
+        Group<forward_group> h(leg.carried + at, channels);
+        if (saved != nullptr)
+            h.store(saved + chunk.saved + at, channels);
+        for (Index i = 0; i < steps; ++i) {
+            if (first == 0) {
+                prefetch(p.in.u, next, i);
+                prefetch(y, next, i);
+            } else if (first == forward_group && next.chunk != piece.chunk) {
+                prefetch_terms(p.in.projected, p.rank, next, i);
+            }
+            const float* b = &bc[i][first];
+            Vector sum = out[i];
+#pragma GCC unroll 8
+            for (Index n = 0; n < forward_group; ++n) {
+                const Vector kept = exp2_negative(d, hn::Mul(dt[i], rate[n]));
+                h[n] = hn::MulAdd(kept, h[n], hn::Mul(input[i], hn::Set(d, b[n])));
+                sum = hn::MulAdd(h[n], hn::Set(d, b[scan_states + n]), sum);
+            }
+            out[i] = sum;
+        }
+        h.store(leg.carried + at, channels);
+    }
+    for (Index i = 0; i < steps; ++i)
+        hn::StoreU(out[i], d, y + chunk.pixel[i] + c);
+}
+
+/// Replays a piece from its saved state, then walks it backwards. Gradients of r, B and C gather
+/// lane by lane in `wide`, to be summed once for each chunk.
+void backward_piece(const ScanProblem& problem, const ScanLeg& leg, Piece piece, Piece next,
+                    const Terms& bc, const ScanGradients& gradients, float* HWY_RESTRICT wide) {
+    const ScanProblem p = problem;
+    const ScanGradients grad = gradients;
+    const Floats d;
+    const Chunk& chunk = *piece.chunk;
+    const Index channels = p.shape.channels;
+    const Index steps = chunk.steps;
+    const Index c = piece.channel;
+    const Index wide_row = (p.rank + terms) * lanes;
+    Vector raw[scan_chunk];
+    Vector dt[scan_chunk];
+    Vector u[scan_chunk];
+    Vector gy[scan_chunk];
+    Vector grad_input[scan_chunk];
+    Vector grad_dt[scan_chunk];
+    raw_steps(p, leg.direction, piece, raw);
+    for (Index i = 0; i < steps; ++i) {
+        dt[i] = softplus(d, raw[i]);
+        u[i] = hn::LoadU(d, p.in.u + chunk.pixel[i] + c);
+        gy[i] = hn::LoadU(d, grad.y + chunk.pixel[i] + c);
+        grad_input[i] = grad_dt[i] = hn::Zero(d);
+    }
+
+    for (Index first = 0; first < scan_states; first += backward_group) {
+        const Index at = first * channels + c;
+        const Index decay_at = leg.direction * scan_states * channels + at;
+        Vector kept[scan_chunk][backward_group];
+        Vector remains[scan_chunk][backward_group];
+        Group<backward_group> rate(p.in.decay + decay_at, channels, log2e);
+        Group<backward_group> h(grad.saved + chunk.saved + at, channels);
+        for (Index i = 0; i < steps; ++i) {
+            if (first == 0) {
+                prefetch(p.in.u, next, i);
+                prefetch(grad.y, next, i);
+            } else if (first == backward_group) {
+                prefetch(grad.of.u, piece, i);
+                __builtin_prefetch(grad.saved + next.chunk->saved + i / 2 * channels +
+                                   next.channel);
+            } else if (next.chunk != piece.chunk) {
+                prefetch_terms(first == 2 * backward_group ? p.in.projected : grad.of.projected,
+                               p.rank, first == 2 * backward_group ? next : piece, i);
+            }
+            float* wide_c = wide + i * wide_row + (scan_states + first) * lanes;
+            const Vector input = hn::Mul(dt[i], u[i]);
+#pragma GCC unroll 4
+            for (Index n = 0; n < backward_group; ++n) {
+                kept[i][n] = exp2_negative(d, hn::Mul(dt[i], rate[n]));
+                remains[i][n] = hn::Mul(kept[i][n], h[n]);
+                h[n] = hn::MulAdd(input, hn::Set(d, bc[i][first + n]), remains[i][n]);
+                add_to(d, wide_c + n * lanes, hn::Mul(gy[i], h[n]));
+            }
+        }
+        Group<backward_group> decay(p.in.decay + decay_at, channels);
+        Group<backward_group> grad_decay(grad.of.decay + decay_at, channels);
+        Group<backward_group> carry(leg.carried + at, channels);
+        for (Index i = steps - 1; i >= 0; --i) {
+            const float* b = &bc[i][first];
+            float* wide_b = wide + i * wide_row + first * lanes;
+            const Vector input = hn::Mul(dt[i], u[i]);
+#pragma GCC unroll 4
+            for (Index n = 0; n < backward_group; ++n) {
+                const Vector gh = hn::MulAdd(gy[i], hn::Set(d, b[scan_states + n]), carry[n]);
+                add_to(d, wide_b + n * lanes, hn::Mul(gh, input));
+                grad_input[i] = hn::MulAdd(gh, hn::Set(d, b[n]), grad_input[i]);
+                carry[n] = hn::Mul(gh, kept[i][n]);
+                const Vector grad_exponent = hn::Mul(gh, remains[i][n]);
+                grad_dt[i] = hn::MulAdd(grad_exponent, decay[n], grad_dt[i]);
+                grad_decay[n] = hn::MulAdd(grad_exponent, dt[i], grad_decay[n]);
+            }
+        }
+        grad_decay.store(grad.of.decay + decay_at, channels);
+        carry.store(leg.carried + at, channels);
+    }
+
+    Vector grad_bias = hn::Zero(d);
+    Vector grad_skip = hn::Zero(d);
+    for (Index i = 0; i < steps; ++i) {
+        float* grad_u = grad.of.u + chunk.pixel[i] + c;
+        const Vector before =
+            leg.first ? hn::Mul(gy[i], hn::LoadU(d, p.skip + c)) : hn::LoadU(d, grad_u);
+        hn::StoreU(hn::MulAdd(grad_input[i], dt[i], before), d, grad_u);
+        grad_skip = hn::MulAdd(gy[i], u[i], grad_skip);
+        raw[i] = hn::Mul(hn::MulAdd(grad_input[i], u[i], grad_dt[i]), sigmoid(d, raw[i]));
+        grad_bias = hn::Add(grad_bias, raw[i]);
+    }
+    add_to(d, grad.of.b_dt + leg.direction * channels + c, grad_bias);
+    if (leg.first)
+        add_to(d, grad.skip + leg.direction * channels + c, grad_skip);
+    for (Index k = 0; k < p.rank; ++k) {
+        const Index at = (leg.direction * p.rank + k) * channels + c;
+        const Vector weight = hn::LoadU(d, p.in.w_dt + at);
+        Vector sum = hn::Zero(d);
+        for (Index i = 0; i < steps; ++i) {
+            sum = hn::MulAdd(raw[i], hn::Set(d, p.in.projected[chunk.projected[i] + k]), sum);
+            add_to(d, wide + i * wide_row + (terms + k) * lanes, hn::Mul(raw[i], weight));
+        }
+        add_to(d, grad.of.w_dt + at, sum);
+    }
 }
 
 } // namespace
 
-void forward(const ScanProblem& p, Span span, float* y, float* saved) {
-    const Index channels = p.shape.channels;
-    for (Index direction = 0; direction < scan_directions; ++direction) {
-        std::vector<float> states(scan_states * channels, 0.0F);
-        for (Index number = 0; number < chunk_count(p.shape); ++number) {
-            const Chunk chunk = locate(p, direction, number);
-            for (Index c = span.begin; c < span.end; c += lanes) {
-                Vector h[scan_states];
-                load_states(states.data() + c, channels, h);
-                if (saved != nullptr)
-                    store_states(h, saved + chunk.saved_offset + c, channels);
-                forward_chunk(p, chunk, c, h, y);
-                store_states(h, states.data() + c, channels);
-            }
-        }
-    }
+void forward(const ScanProblem& p, const ScanLeg& leg, float* y, float* saved) {
+    for_pieces(
+        p, leg, leg.direction >= 2,
+        [&](Piece piece, Piece next, const Terms& bc)
+            HWY_ATTR { forward_piece(p, leg, piece, next, bc, y, saved); },
+        [](const Chunk&) {});
 }
 
-void backward(const ScanProblem& p, Span span, const float* saved, const float* grad_y,
-              const ScanTensors<float>& grad) {
-    const Index channels = p.shape.channels;
-    const Index row = p.rank + Index{2} * scan_states;
-    const auto wide = hwy::AllocateAligned<float>(scan_chunk * row * lanes);
-    for (Index direction = 0; direction < scan_directions; ++direction) {
-        std::vector<float> carries(scan_states * channels, 0.0F);
-        for (Index number = chunk_count(p.shape) - 1; number >= 0; --number) {
-            const Chunk chunk = locate(p, direction, number);
-            std::fill_n(wide.get(), scan_chunk * row * lanes, 0.0F);
-            for (Index c = span.begin; c < span.end; c += lanes) {
-                Vector carry[scan_states];
-                load_states(carries.data() + c, channels, carry);
-                backward_chunk(p, chunk, c, saved, grad_y, carry, wide.get(), grad);
-                store_states(carry, carries.data() + c, channels);
-            }
-            for (Index i = 0; i < chunk.steps; ++i)
-                for (Index k = 0; k < row; ++k)
-                    grad.projected[chunk.projected[i] + k] +=
-                        sum_lanes(Floats{}, hn::Load(Floats{}, &wide[(i * row + k) * lanes]));
+void backward(const ScanProblem& p, const ScanLeg& leg, const ScanGradients& grad) {
+    const Index wide_row = (p.rank + terms) * lanes;
+    const auto wide = hwy::AllocateAligned<float>(scan_chunk * wide_row);
+    std::fill_n(wide.get(), scan_chunk * wide_row, 0.0F);
+    const auto sum_wide = [&](const Chunk& chunk) HWY_ATTR {
+        const Floats d;
+        for (Index i = 0; i < chunk.steps; ++i) {
+            float* from = &wide[i * wide_row];
+            float* to = grad.of.projected + chunk.projected[i];
+            for (Index n = 0; n < terms; n += lanes)
+                hn::StoreU(sums_of_vectors<lanes>(from + n * lanes), d, to + p.rank + n);
+            for (Index k = 0; k < p.rank; ++k)
+                to[k] = sum_lanes(d, hn::Load(d, from + (terms + k) * lanes));
+            std::fill_n(from, wide_row, 0.0F);
         }
-    }
+    };
+    for_pieces(
+        p, leg, leg.direction < 2,
+        [&](Piece piece, Piece next, const Terms& bc)
+            HWY_ATTR { backward_piece(p, leg, piece, next, bc, grad, wide.get()); },
+        sum_wide);
 }
 
 } // namespace fvrt::kernels::HWY_NAMESPACE
@@ -208,13 +337,12 @@ namespace fvrt::kernels {
 HWY_EXPORT(forward);
 HWY_EXPORT(backward);
 
-void scan_forward(const ScanProblem& problem, Span channels, float* y, float* saved) {
-    HWY_DYNAMIC_DISPATCH(forward)(problem, channels, y, saved);
+void scan_forward(const ScanProblem& problem, const ScanLeg& leg, float* y, float* saved) {
+    HWY_DYNAMIC_DISPATCH(forward)(problem, leg, y, saved);
 }
 
-void scan_backward(const ScanProblem& problem, Span channels, const float* saved,
-                   const float* grad_y, const ScanTensors<float>& grad) {
-    HWY_DYNAMIC_DISPATCH(backward)(problem, channels, saved, grad_y, grad);
+void scan_backward(const ScanProblem& problem, const ScanLeg& leg, const ScanGradients& grad) {
+    HWY_DYNAMIC_DISPATCH(backward)(problem, leg, grad);
 }
 
 } // namespace fvrt::kernels

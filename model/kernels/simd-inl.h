@@ -18,12 +18,15 @@ using Floats = hn::CappedTag<float, scan_channel_block>;
 using Vector = hn::Vec<Floats>;
 constexpr Index lanes = hn::MaxLanes(Floats{});
 
-/// Calls body(tag, first channel) with whole vectors, then with single lanes for the rest.
+/// Calls body(tag, first channel) with whole vectors, then with shorter ones for the rest.
 template <typename Body>
 HWY_INLINE void for_channels(Index count, const Body& body) {
     Index c = 0;
     for (; c + lanes <= count; c += lanes)
         body(Floats{}, c);
+    if constexpr (lanes > 4)
+        for (; c + 4 <= count; c += 4)
+            body(hn::CappedTag<float, 4>{}, c);
     for (; c < count; ++c)
         body(hn::CappedTag<float, 1>{}, c);
 }
@@ -38,17 +41,31 @@ HWY_INLINE float sum_lanes(D d, hn::Vec<D> value) {
     return hn::GetLane(hn::SumOfLanes(d, value));
 }
 
+/// The sums of the lanes of `Count` aligned vectors, spread in their order over the result's lanes.
+template <Index Count>
+HWY_INLINE Vector sums_of_vectors(const float* vectors) {
+    const Floats d;
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (Count > 1) {
+        const Vector low = sums_of_vectors<Count / 2>(vectors);
+        const Vector high = sums_of_vectors<Count / 2>(vectors + Count / 2 * lanes);
+        return hn::Add(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
+    }
+#endif
+    return hn::Load(d, vectors);
+}
+
 /// A dot product gathered inside for_channels().
 class Dot {
 public:
     HWY_INLINE Dot() : m_whole(hn::Zero(Floats{})) {}
 
     template <typename D>
-    HWY_INLINE void add(D /*tag*/, hn::Vec<D> a, hn::Vec<D> b) {
+    HWY_INLINE void add(D d, hn::Vec<D> a, hn::Vec<D> b) {
         if constexpr (hwy::IsSame<D, Floats>())
             m_whole = hn::MulAdd(a, b, m_whole);
         else
-            m_rest += hn::GetLane(a) * hn::GetLane(b);
+            m_rest += sum_lanes(d, hn::Mul(a, b));
     }
     HWY_INLINE float total() const { return sum_lanes(Floats{}, m_whole) + m_rest; }
 
@@ -57,20 +74,32 @@ private:
     float m_rest = 0;
 };
 
-/// 2^x for x <= 0, within 3e-7 of its value. Results stop at 2^-80, well clear of denormals.
+/// 2^f for f from -1/2 to 1/2, within 3e-7 of its value.
+template <typename D>
+HWY_INLINE hn::Vec<D> exp2_fraction(D d, hn::Vec<D> f) {
+    auto p = hn::MulAdd(hn::Set(d, 1.3264727e-3F), f, hn::Set(d, 9.6715129e-3F));
+    p = hn::MulAdd(p, f, hn::Set(d, 5.5507337e-2F));
+    p = hn::MulAdd(p, f, hn::Set(d, 2.4022242e-1F));
+    p = hn::MulAdd(p, f, hn::Set(d, 6.9314698e-1F));
+    return hn::MulAdd(p, f, hn::Set(d, 1.0F));
+}
+
+/// 2^x for x <= 0. Below 2^-80 the result is only negligible.
 template <typename D>
 HWY_INLINE hn::Vec<D> exp2_negative(D d, hn::Vec<D> x) {
+#if HWY_TARGET <= HWY_AVX3
+    // AVX-512 splits and scales in one instruction each, which Highway does not offer.
+    if constexpr (hwy::IsSame<D, Floats>()) {
+        const Vector f{_mm512_maskz_reduce_ps(0xFFFF, x.raw, 0)};
+        return {_mm512_maskz_scalef_ps(0xFFFF, exp2_fraction(d, f).raw, hn::Sub(x, f).raw)};
+    }
+#endif
     const hn::RebindToSigned<D> di;
     // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits.
     const auto magic = hn::Set(d, 12582912.0F);
     x = hn::Max(x, hn::Set(d, -80.0F));
     const auto shifted = hn::Add(x, magic);
-    const auto f = hn::Sub(x, hn::Sub(shifted, magic));
-    auto p = hn::MulAdd(hn::Set(d, 1.3264727e-3F), f, hn::Set(d, 9.6715129e-3F));
-    p = hn::MulAdd(p, f, hn::Set(d, 5.5507337e-2F));
-    p = hn::MulAdd(p, f, hn::Set(d, 2.4022242e-1F));
-    p = hn::MulAdd(p, f, hn::Set(d, 6.9314698e-1F));
-    p = hn::MulAdd(p, f, hn::Set(d, 1.0F));
+    const auto p = exp2_fraction(d, hn::Sub(x, hn::Sub(shifted, magic)));
     return hn::BitCast(d, hn::Add(hn::BitCast(di, p), hn::ShiftLeft<23>(hn::BitCast(di, shifted))));
 }
 

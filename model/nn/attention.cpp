@@ -21,7 +21,8 @@ Tensor SelfAttending::attend_to_self(const Tensor& x, const Tensor& position,
     const Tensor placed = x + position;
     const Tensor attended = at::scaled_dot_product_attention(
         by_head(m_query, placed), by_head(m_key, placed), by_head(m_value, x), mask);
-    return m_norm->forward(x + m_out->forward(attended.transpose(1, 2).flatten(2), pass), pass);
+    return m_norm->forward(
+        m_out->flow(attended.transpose(1, 2).flatten(2), {.added = x}, pass).value(), pass);
 }
 
 } // namespace fvrt

@@ -8,16 +8,19 @@ namespace {
 using kernels::scan_directions;
 using kernels::scan_states;
 
-class Local : public Layer {
+constexpr int64_t whole_vector = 16;
+
+class Local : public FlowLayer {
 public:
     explicit Local(int64_t width)
         : m_depthwise(add<Depthwise>("depthwise", width)), m_norm(add<BatchNorm>("bn", width)),
           m_mix1(add<Conv>("mix1", ConvShape{width, width, Bias::With})),
           m_mix2(add<Conv>("mix2", ConvShape{width, width, Bias::With})) {}
 
-    Tensor forward(const Tensor& x, Pass& pass) const override {
-        const Tensor y = m_depthwise->forward_normalised(x, *m_norm, pass);
-        return x + m_mix2->forward(at::gelu(m_mix1->forward(y, pass)), pass);
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override {
+        const Map y =
+            m_mix1->flow(m_depthwise->flow_normalised(x, *m_norm, pass), {Activation::Gelu}, pass);
+        return ops::finished(m_mix2->flow(y, {.added = x}, pass), finish);
     }
 
 private:
@@ -26,16 +29,16 @@ private:
     LayerPtr m_mix1, m_mix2;
 };
 
-class Gated : public Layer {
+class Gated : public FlowLayer {
 public:
     Gated(int64_t width, int64_t hidden)
         : m_expand(add<Conv>("expand", ConvShape{width, 2 * hidden, Bias::With})),
           m_depthwise(add<Depthwise>("depthwise", hidden, Activation::Gelu)),
           m_reduce(add<Conv>("reduce", ConvShape{hidden, width, Bias::With})) {}
 
-    Tensor forward(const Tensor& x, Pass& pass) const override {
-        const auto [signal, gate] = m_expand->forward_halves(x, pass);
-        return m_reduce->forward(m_depthwise->forward_gated(signal, gate, pass), pass);
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override {
+        const auto [signal, gate] = m_expand->flow_halves(x, whole_vector, pass);
+        return m_reduce->flow(m_depthwise->flow_gated(signal, gate, pass), finish, pass);
     }
 
 private:
@@ -44,7 +47,7 @@ private:
     LayerPtr m_reduce;
 };
 
-class Ss2d : public Layer {
+class Ss2d : public FlowLayer {
 public:
     Ss2d(int64_t width, int64_t inner)
         : m_expand(add<Conv>("expand", ConvShape{width, 2 * inner})),
@@ -65,21 +68,27 @@ public:
         m_skip = register_parameter("skip", at::ones({scan_directions * inner}));
     }
 
-    Tensor forward(const Tensor& x, Pass& pass) const override {
-        const auto [signal, gate] = m_expand->forward_halves(x, pass);
-        const Tensor u = m_depthwise->forward(signal, pass);
-        const Tensors w = pass.derived(&m_w_x, [&] {
-            const Tensor decay = -m_a_log.exp().view({scan_directions, -1, scan_states});
-            return Tensors{m_w_x.flatten(0, 1).to(u.scalar_type()),
-                           m_w_dt.transpose(1, 2).contiguous(), decay.transpose(1, 2).contiguous(),
-                           m_skip.view({scan_directions, -1}).sum(0)};
-        });
-        const Tensor projected = at::linear(u, w[0]).unflatten(3, {scan_directions, -1});
-        const Tensor y = ops::selective_scan(u, projected, w[1], m_b_dt, w[2], w[3]);
-        return m_reduce->forward(m_norm->forward_gated(y, gate), pass);
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override {
+        auto [y, gate] = m_expand->flow_halves(x.kept(), 1, pass);
+        y = m_depthwise->flow(y, {}, pass);
+        y = scanned(y, pass);
+        y = m_norm->flow_gated(y, gate);
+        return m_reduce->flow(y, finish, pass);
     }
 
 private:
+    Tensor scanned(const Map& u, Pass& pass) const {
+        const Tensors w = pass.derived(&m_w_dt, [&] {
+            const Tensor decay = -m_a_log.exp().view({scan_directions, -1, scan_states});
+            return Tensors{m_w_dt.transpose(1, 2).contiguous(), decay.transpose(1, 2).contiguous(),
+                           m_skip.view({scan_directions, -1}).sum(0)};
+        });
+        const auto projection = [&] { return Tensors{m_w_x.flatten(0, 1), {}}; };
+        const Tensor projected = product(&m_w_x, projection, {u.kept()}, {}, pass).value();
+        return ops::selective_scan(u.value(), projected.unflatten(3, {scan_directions, -1}), w[0],
+                                   m_b_dt, w[1], w[2]);
+    }
+
     std::shared_ptr<Conv> m_expand;
     LayerPtr m_depthwise;
     std::shared_ptr<LayerNorm> m_norm;
@@ -96,14 +105,15 @@ Stem::Stem(int64_t width)
       m_norm2(add<BatchNorm>("bn2", width, Activation::Silu)) {}
 
 std::pair<Tensor, Tensor> Stem::forward(const Tensor& images, Pass& pass) const {
-    const Tensor p1 = m_norm1->forward(m_conv1->forward(images, pass), pass);
-    return {p1, m_norm2->forward(m_conv2->forward(p1, pass), pass)};
+    const Tensor p1 = m_conv1->flow_normalised({images}, *m_norm1, {}, pass).value();
+    return {p1, m_conv2->flow_normalised({p1}, *m_norm2, {}, pass).value()};
 }
 
-Tensor Merge::forward(const Tensor& x, Pass& pass) const {
+Map Merge::flow(const Map& x, const Finish& finish, Pass& pass) const {
     // The row phase varies fastest: (0,0), (1,0), (0,1), (1,1).
-    const Tensor phases = x.unflatten(2, {-1, 2}).unflatten(1, {-1, 2}).permute({0, 1, 3, 4, 2, 5});
-    return ConvNorm::forward(phases.flatten(3), pass);
+    const Tensor phases =
+        x.value().unflatten(2, {-1, 2}).unflatten(1, {-1, 2}).permute({0, 1, 3, 4, 2, 5});
+    return ConvNorm::flow(phases.flatten(3), finish, pass);
 }
 
 Odss::Odss(const OdssShape& shape)
@@ -117,9 +127,13 @@ Odss::Odss(const OdssShape& shape)
 }
 
 Tensor Odss::forward(const Tensor& x, Pass& pass) const {
-    Tensor z = m_entry->forward(x, pass);
-    z = z + chained(m_mixing, z, pass);
-    return z + chained(m_gating, z, pass);
+    return flow_joined({x}, pass).value();
+}
+
+Map Odss::flow_joined(const Maps& maps, Pass& pass) const {
+    Map z = m_entry->flow_joined(maps, pass).kept();
+    z = chained(m_mixing, z, pass, {.added = z});
+    return chained(m_gating, z, pass, {.added = z});
 }
 
 ConvNode::ConvNode(int64_t in, int64_t width)
@@ -128,7 +142,11 @@ ConvNode::ConvNode(int64_t in, int64_t width)
       m_exit(add<ConvNorm>("exit", ConvShape{width, width})) {}
 
 Tensor ConvNode::forward(const Tensor& x, Pass& pass) const {
-    return m_exit->forward(m_depthwise->forward(m_entry->forward(x, pass), pass), pass);
+    return flow_joined({x}, pass).value();
+}
+
+Map ConvNode::flow_joined(const Maps& maps, Pass& pass) const {
+    return chained({m_depthwise, m_exit}, m_entry->flow_joined(maps, pass), pass);
 }
 
 Sppf::Sppf(int64_t in, int64_t out)
@@ -139,7 +157,7 @@ Tensor Sppf::forward(const Tensor& x, Pass& pass) const {
     std::vector<Tensor> maps{m_reduce->forward(x, pass)};
     for (int i = 0; i < 3; ++i)
         maps.push_back(interleaved(at::max_pool2d(planar(maps.back()), 5, 1, 2)));
-    return m_fuse->forward(at::cat(maps, 3), pass);
+    return m_fuse->flow_joined({maps.begin(), maps.end()}, pass).value();
 }
 
 Carafe::Carafe(int64_t channels, int64_t compressed)

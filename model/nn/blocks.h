@@ -12,14 +12,17 @@ public:
     std::pair<Tensor, Tensor> forward(const Tensor& images, Pass& pass) const;
 
 private:
-    LayerPtr m_conv1, m_norm1, m_conv2, m_norm2;
+    std::shared_ptr<Conv> m_conv1;
+    std::shared_ptr<BatchNorm> m_norm1;
+    std::shared_ptr<Conv> m_conv2;
+    std::shared_ptr<BatchNorm> m_norm2;
 };
 
 /// Vision Clue Merge: halves the map by stacking its four 2x2 phases.
 class Merge : public ConvNorm {
 public:
     Merge(int64_t in, int64_t out) : ConvNorm({4 * in, out, Bias::With}) {}
-    Tensor forward(const Tensor& x, Pass& pass) const override;
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override;
 };
 
 struct OdssShape {
@@ -35,6 +38,7 @@ class Odss : public Layer {
 public:
     explicit Odss(const OdssShape& shape);
     Tensor forward(const Tensor& x, Pass& pass) const override;
+    Map flow_joined(const Maps& maps, Pass& pass) const override;
 
 private:
     LayerPtr m_entry;
@@ -46,6 +50,7 @@ class ConvNode : public Layer {
 public:
     ConvNode(int64_t in, int64_t width);
     Tensor forward(const Tensor& x, Pass& pass) const override;
+    Map flow_joined(const Maps& maps, Pass& pass) const override;
 
 private:
     LayerPtr m_entry, m_depthwise, m_exit;

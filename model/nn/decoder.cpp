@@ -98,9 +98,9 @@ Tensor Decoder::token_ranks(const Memory& memory, const Anchors& anchors, Pass& 
                            shared[1].mv(shift)};
         });
         const Tensor x = memory.maps[level].flatten(1, 2).to(at::kFloat);
-        const Tensor variance = at::linear(x, form[0], form[1]).mul_(x).sum(2, true).add_(form[2]);
+        const Tensor variance = ops::linear(x, form[0], form[1]).mul_(x).sum(2, true).add_(form[2]);
         const Tensor scale = variance.clamp_min_(m_token_norm->eps()).rsqrt_();
-        ranks.push_back(at::addcmul(shared[2], at::linear(x, form[3], form[4]), scale).amax(2));
+        ranks.push_back(at::addcmul(shared[2], ops::linear(x, form[3], form[4]), scale).amax(2));
     }
     return at::where(anchors.valid, at::cat(ranks, 1), shared[3]);
 }
@@ -120,7 +120,7 @@ Decoder::Selection Decoder::select_best(const Memory& memory, const Anchors& anc
     const Tensor lift = pass.derived(
         &m_token_projection, [&] { return Tensors{memory.lift.to(narrow.scalar_type())}; })[0];
     const Tensor content =
-        m_token_norm->forward(m_token_projection->forward(at::linear(narrow, lift), pass), pass);
+        m_token_norm->forward(m_token_projection->forward(ops::linear(narrow, lift), pass), pass);
     return {content, m_token_scores->forward(content.to(at::kFloat), pass),
             m_token_boxes->forward_precisely(content, pass) + anchors.logits.index({chosen})};
 }
@@ -139,7 +139,7 @@ Decoder::Selection Decoder::select_distinct(const Memory& memory, Pass& pass,
     Tensors projected;
     for (size_t level = 0; level < memory.maps.size(); ++level)
         projected.push_back(
-            at::linear(memory.maps[level].flatten(1, 2), parts[2 * level], parts[2 * level + 1]));
+            ops::linear(memory.maps[level].flatten(1, 2), parts[2 * level], parts[2 * level + 1]));
     pass.multiply_adds += memory.token_count() * m_token_projection->weight().numel();
     tokens.features = m_token_norm->forward(at::cat(projected, 1), pass);
     const Tensor logits = m_token_scores->forward(tokens.features.to(at::kFloat), pass);

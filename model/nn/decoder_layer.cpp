@@ -41,7 +41,7 @@ Tensor DecoderLayer::forward(const Tensor& queries, const Tensor& position, cons
                              Pass& pass) const {
     Tensor x = attend_to_self(queries, position, mask, pass);
     x = m_cross_norm->forward(x + attend_to_memory(x + position, boxes, memory, pass), pass);
-    return m_final_norm->forward(x + m_feed_forward->forward(x, pass), pass);
+    return m_final_norm->forward(m_feed_forward->flow(x, {.added = x}, pass).value(), pass);
 }
 
 Tensor DecoderLayer::attend_to_memory(const Tensor& x, const Tensor& boxes, const Memory& memory,
@@ -61,10 +61,10 @@ Tensor DecoderLayer::attend_to_memory(const Tensor& x, const Tensor& boxes, cons
         ops::deformable_sample(locations.unflatten(2, {heads, -1, 2}), weights, memory.maps);
     const Tensor projection = pass.derived(&m_memory_value, [&] {
         const Tensor folded = memory.through(*m_memory_value).to(x.scalar_type());
-        return Tensors{folded.unflatten(0, {heads, -1}).transpose(1, 2)};
+        return Tensors{folded.unflatten(0, {heads, -1})};
     })[0];
     pass.multiply_adds += memory.token_count() * m_memory_value->weight().numel();
-    const Tensor values = sums.flatten(1, 2).bmm(projection).transpose(0, 1).reshape_as(x);
+    const Tensor values = ops::linear_by_group(sums.flatten(1, 2), projection).view_as(x);
     return m_cross_out->forward(values, pass);
 }
 

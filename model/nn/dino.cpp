@@ -34,8 +34,9 @@ public:
         const Tensor attended =
             at::scaled_dot_product_attention(by_head(m_query), by_head(m_key), by_head(m_value));
         x.addcmul_(m_out->forward(attended.transpose(1, 2).flatten(2), pass), m_gain1);
-        Tensor hidden = m_expand->forward(m_norm2->forward(x, pass).to(type), pass);
-        x.addcmul_(m_reduce->forward(at::gelu_(hidden), pass), m_gain2);
+        const Tensor hidden =
+            m_expand->flow(m_norm2->forward(x, pass).to(type), {Activation::Gelu}, pass).value();
+        x.addcmul_(m_reduce->forward(hidden, pass), m_gain2);
     }
 
 private:

@@ -3,12 +3,16 @@
 #include "model/kernels/geometry.h"
 #include "model/nn/config.h"
 #include "model/nn/pass.h"
+#include "model/ops/linear.h"
 
 // The basic layers. Feature maps are [B, H, W, C]; weights are float32 and have PyTorch's usual
 // shapes. A layer computes in the type of its input, which is how precision is mixed.
 namespace fvrt {
 
 using kernels::Activation;
+using ops::Finish;
+using ops::Map;
+using ops::Maps;
 
 class Module : public torch::nn::Module {
 protected:
@@ -31,11 +35,31 @@ protected:
 class Layer : public Module {
 public:
     virtual Tensor forward(const Tensor& x, Pass& pass) const = 0;
+    /// forward() and then the finish, as part of a chain of maps if the layer is able.
+    virtual Map flow(const Map& x, const Finish& finish, Pass& pass) const;
+    /// On maps side by side, which a layer that begins with a product need not copy into one.
+    virtual Map flow_joined(const Maps& maps, Pass& pass) const;
 };
 using LayerPtr = std::shared_ptr<Layer>;
 
-/// Applies one layer after another.
-Tensor chained(const std::vector<LayerPtr>& layers, Tensor x, Pass& pass);
+/// A layer that is written in terms of maps.
+class FlowLayer : public Layer {
+public:
+    Tensor forward(const Tensor& x, Pass& pass) const final { return flow(x, {}, pass).value(); }
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override = 0;
+};
+
+/// Applies one layer after another, and finishes the last.
+Map chained(const std::vector<LayerPtr>& layers, Map x, Pass& pass, const Finish& finish = {});
+
+/// Gives a weight and a bias, which may be undefined.
+using Weights = std::function<Tensors()>;
+
+/// `maps`, side by side, through a matrix [out, in] and its bias. `owner` is as in Pass::derived().
+Map product(const void* owner, const Weights& weights, const Maps& maps, const Finish& finish,
+            Pass& pass);
+
+class BatchNorm;
 
 enum class Bias { Without, With };
 
@@ -49,25 +73,34 @@ struct ConvShape {
 };
 
 /// Pads by half of its kernel, unless the kernel is as large as the stride.
-class Conv : public Layer {
+class Conv : public FlowLayer {
 public:
     explicit Conv(const ConvShape& shape);
-    Tensor forward(const Tensor& x, Pass& pass) const override;
-    /// The two halves of a 1x1 convolution's output channels, each dense, and each padded with
-    /// channels of zeros to an aligned width. Depthwise and 1x1 convolutions accept that padding.
-    std::pair<Tensor, Tensor> forward_halves(const Tensor& x, Pass& pass) const;
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override;
+    /// With `weights` in place of its own, on `maps` side by side.
+    Map flow_with(const Weights& weights, const Maps& maps, const Finish& finish, Pass& pass) const;
+    /// The convolution, then `norm`, then the finish.
+    Map flow_normalised(const Maps& maps, const BatchNorm& norm, const Finish& finish,
+                        Pass& pass) const;
+    /// The weight and bias that do the work of `norm` as well, with its running statistics.
+    Tensors folded(const BatchNorm& norm) const;
+    /// The two halves of a 1x1 convolution's output channels, each padded with zeros to a
+    /// `multiple` of channels. Depthwise and 1x1 convolutions accept that padding.
+    std::pair<Map, Map> flow_halves(const Map& x, int64_t multiple, Pass& pass) const;
     const Tensor& weight() const { return m_weight; }
 
 private:
+    Map convolve(const Weights& weights, const Map& x, const Finish& finish, Pass& pass) const;
+
     ConvShape m_shape;
     Tensor m_weight;
     Tensor m_bias;
 };
 
-class Linear : public Layer {
+class Linear : public FlowLayer {
 public:
     Linear(int64_t in, int64_t out);
-    Tensor forward(const Tensor& x, Pass& pass) const override;
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override;
     void init_xavier();
     /// Makes the output start as `bias` for every input.
     void init_constant(const Tensor& bias);
@@ -85,6 +118,7 @@ public:
     explicit BatchNorm(int64_t channels, Activation activation = Activation::None,
                        double eps = own_norm_eps);
     Tensor forward(const Tensor& x, Pass& pass) const override;
+    Activation activation() const { return m_activation; }
 
     /// The scale and shift that it comes to with its running statistics.
     Tensors affine() const;
@@ -102,31 +136,31 @@ private:
     Tensor m_variance;
 };
 
-class Depthwise : public Layer {
+class Depthwise : public FlowLayer {
 public:
     explicit Depthwise(int64_t channels, Activation activation = Activation::None);
-    Tensor forward(const Tensor& x, Pass& pass) const override;
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override;
     /// activation(convolution + x) * gate
-    Tensor forward_gated(const Tensor& x, const Tensor& gate, Pass& pass) const;
+    Map flow_gated(const Map& x, const Map& gate, Pass& pass) const;
     /// The convolution, then `norm`. Neither may have an activation.
-    Tensor forward_normalised(const Tensor& x, const BatchNorm& norm, Pass& pass) const;
+    Map flow_normalised(const Map& x, const BatchNorm& norm, Pass& pass) const;
 
 private:
     /// `adjust` changes the taps [9, C] and the bias beforehand.
-    Tensor convolve(const Tensor& x, const Tensor& gate, Pass& pass,
-                    const std::function<Tensors(const Tensor&, const Tensor&)>& adjust) const;
+    Map convolve(const Map& x, const Map& gate, Pass& pass,
+                 const std::function<Tensors(const Tensor&, const Tensor&)>& adjust) const;
 
     Activation m_activation;
     Tensor m_weight;
     Tensor m_bias;
 };
 
-class LayerNorm : public Layer {
+class LayerNorm : public FlowLayer {
 public:
     explicit LayerNorm(int64_t channels, double eps = 1e-5);
-    Tensor forward(const Tensor& x, Pass& pass) const override;
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override;
     /// The norm of float32 `x`, times the GELU of `gate`.
-    Tensor forward_gated(const Tensor& x, const Tensor& gate) const;
+    Map flow_gated(const Map& x, const Map& gate) const;
     double eps() const { return m_eps; }
     const Tensor& weight() const { return m_weight; }
     const Tensor& bias() const { return m_bias; }
@@ -138,11 +172,15 @@ private:
 };
 
 /// Convolution, BatchNorm, activation.
-class ConvNorm : public Layer {
+class ConvNorm : public FlowLayer {
 public:
     explicit ConvNorm(const ConvShape& shape, Activation activation = Activation::Silu,
                       double eps = own_norm_eps);
-    Tensor forward(const Tensor& x, Pass& pass) const override;
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override;
+    Map flow_joined(const Maps& maps, Pass& pass) const override;
+    /// activation(this + other), for a 3x3 and a 1x1 that have no activation of their own.
+    Tensor forward_beside(const ConvNorm& other, const Tensor& x, Activation activation,
+                          Pass& pass) const;
     /// The matrix and shift that it comes to for `x`, if it is 1x1 with no bias or activation.
     /// A batch's statistics follow from the mean and covariance of x.
     Tensors affine(const Tensor& x, Pass& pass) const;
@@ -153,19 +191,22 @@ private:
 };
 
 /// Linear layers with ReLU between them.
-class Mlp : public Layer {
+class Mlp : public FlowLayer {
 public:
     explicit Mlp(const std::vector<int64_t>& widths);
-    Tensor forward(const Tensor& x, Pass& pass) const override;
+    Map flow(const Map& x, const Finish& finish, Pass& pass) const override;
     /// With the last layer in float32, as boxes need.
     Tensor forward_precisely(const Tensor& x, Pass& pass) const;
     Linear& last() { return *m_layers.back(); }
 
 private:
-    Tensor hidden(const Tensor& x, Pass& pass) const;
+    Map hidden(const Map& x, Pass& pass) const;
 
     std::vector<std::shared_ptr<Linear>> m_layers;
 };
+
+/// Pads dimension `dim` with zeros up to `size`.
+Tensor padded(const Tensor& tensor, int64_t dim, int64_t size);
 
 /// Uniform within 1 / sqrt(fan-in), PyTorch's default for weights and biases.
 Tensor initial_weights(at::IntArrayRef shape, int64_t fan_in);

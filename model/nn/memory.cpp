@@ -36,7 +36,7 @@ int64_t Memory::first_column(size_t level) const {
 Tensor Memory::through(const Linear& layer) const {
     const Tensor inside = lift.new_zeros({1, lift.size(1)});
     inside.narrow(1, first_column(maps.size()), std::ssize(maps)).fill_(1);
-    return at::addmm(layer.bias().unsqueeze(1) * inside, layer.weight(), lift);
+    return ops::linear(layer.weight(), lift.t(), {}, {.added = layer.bias().unsqueeze(1) * inside});
 }
 
 std::pair<Tensor, Tensor> Memory::level_part(const Tensor& folded, size_t level) const {

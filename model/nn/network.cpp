@@ -77,7 +77,9 @@ DecoderOutput Network::forward(const Tensor& images, Pass& pass,
         pass.features = m_dino->forward(images, pass);
     Tensors levels = coarsest(m_backbone->forward(images, pass), m_config.encoder.widths.size());
     pass.features.reset(); // they belong to these images alone
-    return m_decoder->forward(m_encoder->forward(std::move(levels), pass), pass, denoising);
+    levels = m_encoder->forward(std::move(levels), pass);
+    pass.products = at::kFloat; // the decoder's are few, and make the boxes and scores
+    return m_decoder->forward(levels, pass, denoising);
 }
 
 } // namespace fvrt

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "model/torch.h"
+#include "model/ops/map.h"
 
+#include <any>
 #include <mutex>
 
 namespace fvrt {
@@ -18,16 +19,17 @@ struct NormUpdate {
 class Constants {
 public:
     template <typename Derive>
-    Tensors get(const void* owner, const Derive& derive) {
+    auto get(const void* owner, const Derive& derive) {
         const std::lock_guard lock(m_mutex);
-        if (const auto found = m_known.find(owner); found != m_known.end())
-            return found->second;
-        return m_known.emplace(owner, derive()).first->second;
+        auto found = m_known.find(owner);
+        if (found == m_known.end())
+            found = m_known.emplace(owner, derive()).first;
+        return std::any_cast<decltype(derive())>(found->second);
     }
 
 private:
     std::recursive_mutex m_mutex;
-    std::unordered_map<const void*, Tensors> m_known;
+    std::unordered_map<const void*, std::any> m_known;
 };
 
 /// The state of one forward pass. Modules keep none, so threads can share a network, and a step
@@ -36,6 +38,7 @@ struct Pass {
     bool training = false;
     bool frozen_norms = false;      ///< BatchNorm uses its running statistics even in training
     Constants* constants = nullptr; ///< for passes without gradients
+    at::ScalarType products = at::kFloat; ///< what the CPU rounds factors to in such a pass
     Tensor features =
         {}; ///< DINOv2's of the images; the network computes them if they are not given
     std::vector<NormUpdate> norm_updates = {};
@@ -43,9 +46,12 @@ struct Pass {
 
     bool batch_statistics() const { return training && !frozen_norms; }
 
-    /// Tensors that depend on weights alone, named by their `owner`'s address.
+    /// Whether weights are merged with their norms and laid out for the CPU's products.
+    bool folds(const ops::Map& x) const { return constants != nullptr && x.is_cpu(); }
+
+    /// What depends on weights alone, named by their `owner`'s address.
     template <typename Derive>
-    Tensors derived(const void* owner, const Derive& derive) const {
+    auto derived(const void* owner, const Derive& derive) const {
         return constants != nullptr ? constants->get(owner, derive) : derive();
     }
 };

@@ -1,34 +1,11 @@
 // Allocates the operators' results and shares their kernels' work among threads.
-#include "model/kernels/kernels.h"
-#include "model/ops/backend.h"
+#include "model/ops/cpu_scan.h"
+#include "model/ops/cpu_tasks.h"
 
 namespace fvrt::ops {
 namespace {
 
 using namespace kernels;
-
-/// The data of `tensor[index]`, or null for an undefined tensor.
-float* at_index(const Tensor& tensor, Index index = 0) {
-    return tensor.defined() ? tensor.data_ptr<float>() + index * tensor.stride(0) : nullptr;
-}
-
-template <typename Task>
-void for_tasks(Index count, const Task& task) {
-    at::parallel_for(0, count, 1, [&](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i)
-            task(i);
-    });
-}
-
-Span part_of(Index count, Index part, Index parts) {
-    return {count * part / parts, count * (part + 1) / parts};
-}
-
-/// Gives each thread a span of rows.
-template <typename Task>
-void for_rows(Index rows, const Task& task) {
-    at::parallel_for(0, rows, 1, [&](Index begin, Index end) { task(Span{begin, end}); });
-}
 
 /// Like for_rows(), for tasks that add to [terms, channels] sums. Long inputs are summed in many
 /// parts, which keeps float32 accurate.
@@ -42,89 +19,6 @@ Tensor sum_over_rows(const Tensor& x, Index rows, Index terms, const Task& task)
 
 Tensor empty_like_gate(Inputs in) {
     return gate_of(in).defined() ? at::empty_like(gate_of(in)) : Tensor();
-}
-
-Tensor in_whole_blocks(const Tensor& tensor) {
-    const Index extra = -tensor.size(-1) & (scan_channel_block - 1);
-    return extra == 0 ? tensor : at::constant_pad_nd(tensor, {0, extra});
-}
-
-Tensors scan_inputs(Inputs in) {
-    Tensors padded = in.vec();
-    for (const size_t i : {0, 2, 3, 4, 5})
-        padded[i] = in_whole_blocks(in[i]);
-    return padded;
-}
-
-ScanProblem scan_problem(Inputs in, Index image) {
-    return {shape_of(in[0]),
-            in[2].size(1),
-            {at_index(in[0], image), at_index(in[1], image), at_index(in[2]), at_index(in[3]),
-             at_index(in[4])}};
-}
-
-/// An image's channels are split only as far as it takes to occupy the threads.
-Index scan_parts(const Tensor& u) {
-    return std::min(parts_of<Index>(at::get_num_threads(), u.size(0)),
-                    u.size(3) / scan_channel_block);
-}
-
-Span scan_channels(const Tensor& u, Index part, Index parts) {
-    const Span blocks = part_of(u.size(3) / scan_channel_block, part, parts);
-    return {blocks.begin * scan_channel_block, blocks.end * scan_channel_block};
-}
-
-Output scan(Inputs given, const Settings& settings) {
-    const Tensors in = scan_inputs(given);
-    const Tensor& u = in[0];
-    const Index chunks = parts_of(u.size(1) * u.size(2), scan_chunk);
-    const Tensor y = u * in[5];
-    const Tensor saved =
-        settings.training
-            ? u.new_empty({u.size(0), scan_directions, chunks, scan_states, u.size(3)})
-            : Tensor();
-    const Index parts = scan_parts(u);
-    for_tasks(u.size(0) * parts, [&](Index task) {
-        const Index image = task / parts;
-        scan_forward(scan_problem(in, image), scan_channels(u, task % parts, parts),
-                     at_index(y, image), at_index(saved, image));
-    });
-    return {y.sizes() == given[0].sizes() ? y : y.narrow(3, 0, given[0].size(3)).clone(), saved};
-}
-
-Tensor zeros_for_each(Index count, const Tensor& like) {
-    std::vector<int64_t> shape = like.sizes().vec();
-    shape.insert(shape.begin(), count);
-    return like.new_zeros(shape);
-}
-
-Tensors scan_grad(Inputs given, const Settings& /*settings*/, const Tensor& saved,
-                  const Tensor& upstream) {
-    const Tensors in = scan_inputs(given);
-    const Tensor grad = in_whole_blocks(upstream);
-    const Tensor& u = in[0];
-    const Index parts = scan_parts(u);
-    // Images share the parameters and channel parts share `projected`, so each has its own copy.
-    const Tensor grad_u = grad * in[5];
-    const Tensor projected = zeros_for_each(parts, in[1]);
-    const Tensor w_dt = zeros_for_each(u.size(0), in[2]);
-    const Tensor b_dt = zeros_for_each(u.size(0), in[3]);
-    const Tensor decay = zeros_for_each(u.size(0), in[4]);
-    for_tasks(u.size(0) * parts, [&](Index task) {
-        const Index image = task / parts;
-        const Index part = task % parts;
-        scan_backward(scan_problem(in, image), scan_channels(u, part, parts),
-                      at_index(saved, image), at_index(grad, image),
-                      {at_index(grad_u, image),
-                       at_index(projected, part) + image * projected.stride(1),
-                       at_index(w_dt, image), at_index(b_dt, image), at_index(decay, image)});
-    });
-    Tensors result{grad_u,       parts == 1 ? projected[0] : projected.sum(0),
-                   w_dt.sum(0),  b_dt.sum(0),
-                   decay.sum(0), (grad * u).sum({0, 1, 2})};
-    for (size_t i = 0; i < result.size(); ++i)
-        result[i] = result[i].narrow(-1, 0, given[i].size(-1));
-    return result;
 }
 
 DepthwiseProblem depthwise_problem(Inputs in, const Settings& settings) {
@@ -233,30 +127,28 @@ Tensors layer_norm_grad(Inputs in, const Settings& settings, const Tensor& /*sav
 
 Output carafe(Inputs in, const Settings& /*settings*/) {
     const Tensor& x = in[0];
-    const Tensor weights = in[1].transpose(3, 4).softmax(4);
     const MapShape shape = shape_of(x);
     const Tensor y = x.new_empty({x.size(0), 2 * shape.height, 2 * shape.width, shape.channels});
     for_tasks(x.size(0) * shape.height, [&](Index task) {
         const Index image = task / shape.height;
         const Index row = task % shape.height;
-        carafe_forward(shape, {row, row + 1}, at_index(x, image), at_index(weights, image),
+        carafe_forward(shape, {row, row + 1}, at_index(x, image), at_index(in[1], image),
                        at_index(y, image));
     });
-    return {y, weights};
+    return {y};
 }
 
-Tensors carafe_grad(Inputs in, const Settings& /*settings*/, const Tensor& weights,
+Tensors carafe_grad(Inputs in, const Settings& /*settings*/, const Tensor& /*saved*/,
                     const Tensor& grad) {
     const Tensor& x = in[0];
     const Tensor grad_x = at::zeros_like(x);
-    const Tensor grad_weights = at::zeros_like(weights);
+    const Tensor grad_logits = at::empty_like(in[1]);
     for_tasks(x.size(0), [&](Index image) {
-        carafe_backward(shape_of(x), at_index(x, image), at_index(weights, image),
+        carafe_backward(shape_of(x), at_index(x, image), at_index(in[1], image),
                         at_index(grad, image), at_index(grad_x, image),
-                        at_index(grad_weights, image));
+                        at_index(grad_logits, image));
     });
-    return {grad_x,
-            at::_softmax_backward_data(grad_weights, weights, 4, at::kFloat).transpose(3, 4)};
+    return {grad_x, grad_logits};
 }
 
 template <typename T>
@@ -264,27 +156,32 @@ SamplingTensors<T> level_tensors(Inputs tensors, Index level) {
     return {at_index(tensors[0]), at_index(tensors[1]), at_index(tensors[2 + level])};
 }
 
-template <typename Task>
-void for_levels(Inputs in, const Task& task) {
-    const SamplingShape shape = sampling_shape(in);
-    for_tasks(shape.images * shape.levels, [&](Index index) {
-        const Index level = index % shape.levels;
-        task({shape, index / shape.levels, level, level_tensors<const float>(in, level)});
-    });
+SamplingProblem sampling_problem(Inputs in, const SamplingShape& shape, Index image, Index level,
+                                 Span queries) {
+    return {shape, image, level, queries, level_tensors<const float>(in, level)};
 }
 
 Output sample(Inputs in, const Settings& /*settings*/) {
     const SamplingShape shape = sampling_shape(in);
-    const Tensor y = in[2].new_zeros({shape.heads, shape.images, shape.queries, shape.columns});
-    for_levels(in, [&](const SamplingProblem& problem) { sampling_forward(problem, at_index(y)); });
+    const Tensor y = in[2].new_empty({shape.heads, shape.images, shape.queries, shape.columns});
+    y.slice(3, shape.first_column[shape.levels] + shape.levels).zero_();
+    for_rows(shape.queries, [&](Span queries) {
+        for (Index image = 0; image < shape.images; ++image)
+            for (Index level = 0; level < shape.levels; ++level)
+                sampling_forward(sampling_problem(in, shape, image, level, queries), at_index(y));
+    });
     return {y};
 }
 
 Tensors sample_grad(Inputs in, const Settings& /*settings*/, const Tensor& /*saved*/,
                     const Tensor& grad) {
+    const SamplingShape shape = sampling_shape(in);
     Tensors result = c10::fmap(in, [](const Tensor& input) { return at::zeros_like(input); });
-    for_levels(in, [&](const SamplingProblem& problem) {
-        sampling_backward(problem, at_index(grad), level_tensors<float>(result, problem.level));
+    for_tasks(shape.images * shape.levels, [&](Index task) {
+        const Index level = task % shape.levels;
+        sampling_backward(
+            sampling_problem(in, shape, task / shape.levels, level, {0, shape.queries}),
+            at_index(grad), level_tensors<float>(result, level));
     });
     return result;
 }
@@ -302,7 +199,7 @@ Tensor overlapped(const Tensor& boxes, double iou) {
 } // namespace
 
 const Backend& cpu_backend() {
-    static const Backend backend{{scan, scan_grad},
+    static const Backend backend{{cpu_scan, cpu_scan_grad},
                                  {depthwise, depthwise_grad},
                                  {batch_norm, batch_norm_grad},
                                  {layer_norm, layer_norm_grad},

@@ -67,7 +67,8 @@ protected:
     std::unique_ptr<FeatureSource> features_of(const ImageSource& images) const {
         const std::shared_ptr<Dino>& dino = m_learner.average().dino();
         return dino && m_compute.device.is_cpu()
-                   ? std::make_unique<FeatureSource>(images, *dino, m_run.root())
+                   ? std::make_unique<FeatureSource>(images, *dino, m_run.root(),
+                                                     m_compute.products)
                    : nullptr;
     }
 

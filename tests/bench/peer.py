@@ -6,6 +6,7 @@ and uses fused AdamW.
 """
 
 import argparse
+import io
 import json
 import statistics
 import time
@@ -55,16 +56,33 @@ def median_milliseconds(work: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
-def predicting(model: Any, images: Any, dtype: Any, compiled: bool) -> Callable[[], object]:
-    model.eval().to(dtype)
-    images = images.to(dtype)
+class Detector(torch.nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
 
-    def detect(batch: Any) -> Any:
-        output = model(pixel_values=batch)
+    def forward(self, batch: Any) -> Any:
+        output = self.model(pixel_values=batch)
         scores, pairs = output.logits.flatten(1).topk(output.logits.shape[1])
-        boxes = output.pred_boxes.take_along_dim((pairs // output.logits.shape[2])[..., None], 1)
+        boxes = output.pred_boxes.gather(1, (pairs // output.logits.shape[2])[..., None].expand(-1, -1, 4))
         return torch.cat([boxes, scores.sigmoid()[..., None]], 2)
 
+
+def in_onnx_runtime(model: Any, images: Any) -> Callable[[], object]:
+    import onnxruntime
+
+    exported = io.BytesIO()
+    torch.onnx.export(Detector(model).eval(), (images,), exported, input_names=["images"], dynamo=False)
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(exported.getvalue(), settings, ["CPUExecutionProvider"])
+    inputs = {"images": images.contiguous().numpy()}
+    return lambda: session.run(None, inputs)
+
+
+def predicting(model: Any, images: Any, dtype: Any, compiled: bool) -> Callable[[], object]:
+    detect = Detector(model).eval().to(dtype)
+    images = images.to(dtype)
     run = torch.compile(detect, mode="reduce-overhead") if compiled else detect
 
     def work() -> object:
@@ -110,6 +128,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=1)
     parser.add_argument("--train", action="store_true")
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--onnx", action="store_true", help="predict with ONNX Runtime, in float32 on the CPU")
     options = parser.parse_args()
 
     torch.manual_seed(0)
@@ -119,7 +138,8 @@ def main() -> None:
     images = torch.rand(options.batch, 3, options.size, options.size, device=options.device)
     job = training if options.train else predicting
     images = images.to(memory_format=torch.channels_last)
-    latency = median_milliseconds(job(model, images, getattr(torch, options.precision), options.compile))
+    dtype = getattr(torch, options.precision)
+    latency = median_milliseconds(in_onnx_runtime(model, images) if options.onnx else job(model, images, dtype, options.compile))
     parameters = sum(parameter.numel() for parameter in model.parameters())
     print(json.dumps({"latency_ms": latency, "fps": 1000 * options.batch / latency, "parameters": parameters}))
 

@@ -30,8 +30,9 @@ public:
         Tensor x = images;
         for (const std::vector<LayerPtr>& stage : m_stages) {
             if (levels.size() == 3)
-                x = m_halve->forward(x, pass) + m_features->forward(pass.features, pass);
-            levels.push_back(x = chained(stage, x, pass));
+                x = m_features->flow(pass.features, {.added = m_halve->forward(x, pass)}, pass)
+                        .value();
+            levels.push_back(x = chained(stage, x, pass).value());
         }
         return levels;
     }

@@ -14,7 +14,7 @@ protected:
     /// Appends each stage's output to `levels`, starting from `x`.
     Tensors through_stages(Tensors levels, Tensor x, Pass& pass) const {
         for (const std::vector<LayerPtr>& stage : m_stages)
-            levels.push_back(x = chained(stage, x, pass));
+            levels.push_back(x = chained(stage, x, pass).value());
         return levels;
     }
 

@@ -32,8 +32,7 @@ Inverted::Inverted(int64_t in, int64_t out, const InvertedShape& shape)
 }
 
 Tensor Inverted::forward(const Tensor& x, Pass& pass) const {
-    const Tensor y = chained(m_layers, x, pass);
-    return m_residual ? x + y : y;
+    return chained(m_layers, x, pass, {.added = m_residual ? x : Tensor()}).value();
 }
 
 } // namespace fvrt

@@ -29,7 +29,7 @@ public:
         Tensor kept = m_stride == 1 ? x : interleaved(at::avg_pool2d(planar(x), 2, 2, 0, true));
         if (m_shortcut)
             kept = m_shortcut->forward(kept, pass);
-        return (chained(m_layers, x, pass) + kept).relu_();
+        return chained(m_layers, x, pass, {Activation::Relu, kept}).value();
     }
 
 private:
@@ -58,7 +58,7 @@ public:
     }
 
     Tensors forward(const Tensor& images, Pass& pass) const override {
-        const Tensor p1 = chained(m_stem, images, pass);
+        const Tensor p1 = chained(m_stem, images, pass).value();
         return through_stages({p1}, interleaved(at::max_pool2d(planar(p1), 3, 2, 1)), pass);
     }
 

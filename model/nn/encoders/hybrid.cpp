@@ -36,8 +36,9 @@ public:
 
     Tensor forward(const Tensor& map, Pass& pass) const {
         const Tensor x = attend_to_self(map.flatten(1, 2), position_code(map), {}, pass);
-        const Tensor fed = m_reduce->forward(at::gelu(m_expand->forward(x, pass)), pass);
-        return m_norm->forward(x + fed, pass).view_as(map);
+        const Map hidden = m_expand->flow(x, {Activation::Gelu}, pass);
+        return m_norm->forward(m_reduce->flow(hidden, {.added = x}, pass).value(), pass)
+            .view_as(map);
     }
 
 private:
@@ -52,11 +53,11 @@ public:
           m_narrow(add<Unit>("conv2", ConvShape{width, width}, Activation::None)) {}
 
     Tensor forward(const Tensor& x, Pass& pass) const override {
-        return at::silu(m_wide->forward(x, pass) + m_narrow->forward(x, pass));
+        return m_wide->forward_beside(*m_narrow, x, Activation::Silu, pass);
     }
 
 private:
-    LayerPtr m_wide, m_narrow;
+    std::shared_ptr<ConvNorm> m_wide, m_narrow;
 };
 
 /// Fuses two concatenated maps, through three blocks and past them.
@@ -72,8 +73,13 @@ public:
     }
 
     Tensor forward(const Tensor& x, Pass& pass) const override {
-        const Tensor sum =
-            chained(m_blocks, m_through->forward(x, pass), pass) + m_past->forward(x, pass);
+        return flow_joined({x}, pass).value();
+    }
+
+    Map flow_joined(const Maps& maps, Pass& pass) const override {
+        const Maps both = pass.folds(maps[0]) ? maps : Maps{ops::joined(maps)};
+        const Tensor sum = chained(m_blocks, m_through->flow_joined(both, pass), pass).value() +
+                           m_past->flow_joined(both, pass).value();
         return m_exit ? m_exit->forward(sum, pass) : sum;
     }
 
@@ -108,11 +114,11 @@ public:
             Tensor& above = levels[top - i];
             Tensor& level = levels[top - i - 1];
             above = m_laterals[i]->forward(above, pass);
-            level = m_top_down[i]->forward(at::cat({doubled(above), level}, 3), pass);
+            level = m_top_down[i]->flow_joined({doubled(above), level}, pass).value();
         }
         for (size_t i = 0; i < top; ++i) {
             const Tensor below = m_downsample[i]->forward(levels[i], pass);
-            levels[i + 1] = m_bottom_up[i]->forward(at::cat({below, levels[i + 1]}, 3), pass);
+            levels[i + 1] = m_bottom_up[i]->flow_joined({below, levels[i + 1]}, pass).value();
         }
         return levels;
     }

@@ -46,11 +46,11 @@ public:
             const Tensor above = m_upsample.empty() ? doubled(levels[top - i])
                                                     : m_upsample[i]->forward(levels[top - i], pass);
             Tensor& level = levels[top - i - 1];
-            level = m_top_down[i]->forward(at::cat({above, level}, 3), pass);
+            level = m_top_down[i]->flow_joined({above, level}, pass).value();
         }
         for (size_t i = 0; i < top; ++i) {
             const Tensor below = m_downsample[i]->forward(levels[i], pass);
-            levels[i + 1] = m_bottom_up[i]->forward(at::cat({below, levels[i + 1]}, 3), pass);
+            levels[i + 1] = m_bottom_up[i]->flow_joined({below, levels[i + 1]}, pass).value();
         }
         return levels;
     }
