@@ -19,7 +19,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 add_compile_definitions(QT_NO_KEYWORDS)
 include_directories(${PROJECT_SOURCE_DIR})
 
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Gui Network PrintSupport Sql Svg Test Widgets)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Gui Network PrintSupport Svg Test Widgets)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(LibTorch REQUIRED)

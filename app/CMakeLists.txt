@@ -8,10 +8,12 @@ target_link_libraries(fvrt-worker PRIVATE fvrt_model CLI11::CLI11)
 
 add_executable(fvrt
   cli/arguments.cpp
+  cli/class_commands.cpp
   cli/compare_command.cpp
   cli/console.cpp
   cli/dataset_commands.cpp
   cli/demo_command.cpp
+  cli/exchange_commands.cpp
   cli/model_commands.cpp
   cli/options.cpp
   cli/predict_commands.cpp

@@ -24,8 +24,18 @@ constexpr std::array commands{
             runCheck},
     Command{"stats", "DIR", QT_TRANSLATE_NOOP("Cli", "Count images and boxes by class and scale."),
             runStats},
-    Command{"export", "DIR --format coco --out PATH",
-            QT_TRANSLATE_NOOP("Cli", "Write the finished images' labels as COCO JSON."), runExport},
+    Command{"hints", "DIR",
+            QT_TRANSLATE_NOOP("Cli", "List the boxes that may be against the guideline."),
+            runHints},
+    Command{"classes", "list|add|rename|merge|remove|undo DIR [NAME...]",
+            QT_TRANSLATE_NOOP("Cli", "List the classes, or change them throughout the project."),
+            runClasses},
+    Command{"import", "DIR [SOURCE] [--format yolo|voc|createml]",
+            QT_TRANSLATE_NOOP(
+                "Cli", "Take in labels from a file or folder, or convert the project's own."),
+            runImport},
+    Command{"export", "DIR --format yolo|voc|createml|coco|cvat --out PATH",
+            QT_TRANSLATE_NOOP("Cli", "Write the finished images and their labels."), runExport},
     Command{"review", "status|join|submit|accept|return|approve DIR [IMAGE...] --as NAME",
             QT_TRANSLATE_NOOP(
                 "Cli",
@@ -50,8 +60,9 @@ constexpr std::array commands{
             runDevices}};
 
 QString overview() {
-    QStringList lines{Cli::tr("Usage: fvrt [FOLDER|IMAGE]     open the window"),
-                      Cli::tr("       fvrt COMMAND [--help]   work without one"), QString()};
+    QStringList lines{Cli::tr("Usage: fvrt [IMAGES [CLASSES [SAVE_DIR]]]   open the window"),
+                      Cli::tr("       fvrt COMMAND [--help]                work without one"),
+                      QString()};
     for (const Command& command : commands)
         lines.append("  " + QString(command.name).leftJustified(9) + Cli::tr(command.summary));
     return lines.join('\n');
@@ -76,20 +87,38 @@ Exit runCommand(const Command& command, int& argc, char** argv, const QStringLis
     }
 }
 
+/// LabelImg's second and third arguments. An empty one is not given.
+Opening openingOf(const QStringList& words) {
+    Opening opening;
+    if (const QString classes = words.value(1); !classes.isEmpty()) {
+        if (!QFileInfo(classes).isFile())
+            throw UsageError(Cli::tr("The class file %1 does not exist.").arg(classes));
+        opening.classFile = QFileInfo(classes).absoluteFilePath();
+    }
+    if (const QString labels = words.value(2); !labels.isEmpty()) {
+        if (!QDir().mkpath(labels))
+            throw Error(Cli::tr("The save folder %1 cannot be made.").arg(labels));
+        const QFileInfo images(words.first());
+        opening.saveFolder = {
+            QDir(images.isDir() ? images.filePath() : images.path()).canonicalPath(),
+            QDir(labels).canonicalPath()};
+    }
+    return opening;
+}
+
 Exit openWindow(int& argc, char** argv, const QStringList& words) {
-    if (words.size() > 1 || (!words.isEmpty() && !QFileInfo::exists(words.first())))
+    if (words.size() > 3 || (!words.isEmpty() && !QFileInfo::exists(words.first())))
         throw UsageError(
             (QFileInfo::exists(words.first())
-                 ? Cli::tr("The window opens one folder or image.")
+                 ? Cli::tr("The window takes a folder or an image, a class file and a save folder.")
                  : Cli::tr("%1 is not a command, a folder or an image.").arg(words.first())) +
             "\n\n" + overview());
     if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
         qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
         throw Error(Cli::tr("There is no display for the window.") + "\n\n" + overview());
+    const Opening opening = openingOf(words);
     const QApplication application(argc, argv);
-    MainWindow window;
-    if (!words.isEmpty())
-        window.open(words.first());
+    MainWindow window(words.value(0), opening);
     window.show();
     return static_cast<Exit>(QApplication::exec());
 }

@@ -6,9 +6,9 @@ TORCH_VERSION=2.11.0
 TORCH_WHEEL="$FVRT_CACHE/torch-$TORCH_VERSION"
 
 BUILD_PACKAGES=(
-    ca-certificates ccache cmake fonts-dejavu-core g++ libboost-context-dev libcli11-dev libhwy-dev
-    libjpeg62-turbo-dev libopencv-core-dev libopencv-imgproc-dev libqcustomplot-dev
-    libqt6sql6-sqlite libturbojpeg0-dev libyaml-cpp-dev ninja-build nlohmann-json3-dev python3-pip
+    ca-certificates ccache cmake fonts-dejavu-core g++ libboost-context-dev libcli11-dev libheif-dev
+    libhwy-dev libjpeg62-turbo-dev libopencv-core-dev libopencv-imgproc-dev libqcustomplot-dev
+    libsqlite3-dev libturbojpeg0-dev libyaml-cpp-dev ninja-build nlohmann-json3-dev python3-pip
     qt6-base-dev qt6-image-formats-plugins qt6-qpa-plugins qt6-svg-dev
 )
 CHECK_PACKAGES=(clang-format clang-tidy libomp-dev mypy rsync shellcheck xauth xvfb)

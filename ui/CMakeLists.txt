@@ -2,29 +2,47 @@
 find_library(QCUSTOMPLOT_LIBRARY QCustomPlotQt6 REQUIRED)
 
 add_library(fvrt_ui STATIC
+  annotate/box_actions.cpp
   annotate/box_list.cpp
   annotate/box_painter.cpp
   annotate/canvas.cpp
+  annotate/class_chooser.cpp
+  annotate/class_examples.cpp
   annotate/class_picker.cpp
   annotate/editor_actions.cpp
   annotate/editor_page.cpp
+  annotate/file_actions.cpp
   annotate/guideline.cpp
+  annotate/hint_panel.cpp
+  annotate/history_dialog.cpp
+  annotate/image_actions.cpp
   annotate/image_list.cpp
   annotate/image_notice.cpp
+  annotate/image_rows.cpp
   annotate/picture_cache.cpp
+  annotate/scene_painter.cpp
   annotate/suggestion_panel.cpp
+  annotate/thumbnails.cpp
+  annotate/view_actions.cpp
+  common/keys.cpp
   common/plot.cpp
   common/task.cpp
   common/theme.cpp
   common/widgets.cpp
+  dataset/classes_dialog.cpp
   dataset/dataset_page.cpp
+  dataset/export_dialog.cpp
   editor/document.cpp
   editor/drag.cpp
+  editor/image_filter.cpp
   editor/session.cpp
   editor/suggester.cpp
+  editor/viewport.cpp
   review/people.cpp
   review/review_panel.cpp
+  shell/command_dialog.cpp
   shell/main_window.cpp
+  shell/project_notice.cpp
   shell/project_view.cpp
   shell/welcome_page.cpp
   train/device_box.cpp

@@ -13,6 +13,9 @@ struct Cli {
 
 Exit runCheck(Arguments& arguments);
 Exit runStats(Arguments& arguments);
+Exit runHints(Arguments& arguments);
+Exit runClasses(Arguments& arguments);
+Exit runImport(Arguments& arguments);
 Exit runExport(Arguments& arguments);
 Exit runReview(Arguments& arguments);
 Exit runTrain(Arguments& arguments);

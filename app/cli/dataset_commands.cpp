@@ -1,8 +1,6 @@
 #include "app/cli/commands.h"
 
-#include "dataset/formats/text_file.h"
 #include "dataset/images/image_reader.h"
-#include "dataset/jobs/coco_export.h"
 #include "dataset/project/statistics.h"
 
 #include <QJsonArray>
@@ -19,7 +17,7 @@ void decodeAll(Project& project) {
     QThreadPool decoders;
     const QFuture<QString> faults = QtConcurrent::mapped(&decoders, files, [](const QString& file) {
         try {
-            ImageReader::readForNetwork(file, 64);
+            ImageReader::readQuickly(file, {64, 64});
             return QString();
         } catch (const Error& error) {
             return messageOf(error);
@@ -46,8 +44,10 @@ Exit runCheck(Arguments& arguments) {
         for (const ImageEntry& image : project.images()) {
             QJsonArray boxes;
             for (const LabelBox& box : image.boxes)
-                boxes.append(QJsonObject{
-                    {"label", box.label}, {"xyxy", toJson(box.box)}, {"occluded", box.occluded}});
+                boxes.append(QJsonObject{{"label", box.label},
+                                         {"xyxy", toJson(box.box)},
+                                         {"occluded", box.occluded},
+                                         {"difficult", box.difficult}});
             images.insert(image.path, boxes);
         }
         QJsonArray listed;
@@ -107,32 +107,6 @@ Exit runStats(Arguments& arguments) {
               .arg(statistics.count(Subset::Val))
               .arg(statistics.count(Subset::Test))
               .arg(statistics.boxes));
-    return Exit::Done;
-}
-
-Exit runExport(Arguments& arguments) {
-    arguments.option("format", "coco", Cli::tr("The format to write."));
-    arguments.option("out", "PATH", Cli::tr("The JSON file to write."));
-    arguments.subsetOption();
-    arguments.parse(1, 1);
-    if (arguments.required("format") != "coco")
-        throw UsageError(Cli::tr("--format takes coco."));
-    const QString path = arguments.required("out");
-    const Subset subset = arguments.subset();
-
-    Project project(arguments.words().first(), Access::ReadOnly);
-    const std::vector<CocoImage> images = cocoImages(project, subset, Images::Finished);
-    const auto leftOut = std::ssize(cocoImages(project, subset, Images::All)) - std::ssize(images);
-    say(project.problems());
-    writeFile(path, Coco::truth(images, project.classes()));
-    if (arguments.json())
-        print({{"out", path},
-               {"images", static_cast<int>(images.size())},
-               {"left_out", static_cast<int>(leftOut)}});
-    else
-        print(Cli::tr("Images exported: %1. Left out as unlabelled, unfinished or unreadable: %2.")
-                  .arg(images.size())
-                  .arg(leftOut));
     return Exit::Done;
 }
 

@@ -89,7 +89,7 @@ std::vector<int> chooseImages(const Project& project, const QStringList& names, 
 Exit giveVerdicts(Project& project, VerdictKind kind, const Arguments& arguments) {
     const Person person = project.person(arguments.text("as"));
     QJsonArray done;
-    project.store().change([&] {
+    project.together([&] {
         for (const int index : chooseImages(project, arguments.words().mid(2), kind, person)) {
             try {
                 project.giveVerdict(index, kind, person.name, arguments.text("comment"));

@@ -9,8 +9,8 @@ namespace fvrt {
 
 using Json = nlohmann::json;
 
-/// Parses `text`, refusing nesting deeper than any of our formats has.
-inline Json parseJson(std::string_view text) {
+/// Refuses nesting deeper than any of our formats has.
+inline void requireShallow(std::string_view text) {
     // The library's own hook for this makes long arrays of objects take quadratic time.
     int depth = 0;
     bool inString = false;
@@ -25,6 +25,10 @@ inline Json parseJson(std::string_view text) {
         else if (!inString && (c == '[' || c == '{') && ++depth > 32)
             throw std::runtime_error("nested deeper than the limit of 32 levels");
     }
+}
+
+inline Json parseJson(std::string_view text) {
+    requireShallow(text);
     return Json::parse(text);
 }
 

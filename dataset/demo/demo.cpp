@@ -2,6 +2,7 @@
 
 #include "dataset/demo/scene.h"
 #include "dataset/formats/text_file.h"
+#include "dataset/formats/yolo.h"
 #include "dataset/project/project.h"
 
 #include <QBuffer>
@@ -46,7 +47,7 @@ void flagOccluded(const QString& folder, const QList<Rendered>& scenes) {
     const QString author = "demo generator";
     Project project(folder);
     project.indexAll();
-    project.store().change([&] {
+    project.together([&] {
         for (int number = unlabelledImages; number < imageCount; ++number) {
             const int index = project.indexOf(pathOf(number, "images", "jpg"));
             const LabelBoxes before = project.image(index).boxes;

@@ -65,7 +65,7 @@ QByteArray Coco::truth(const std::vector<CocoImage>& images, const QStringList& 
                                   {"file_name", image.file.toStdString()},
                                   {"width", image.size.width()},
                                   {"height", image.size.height()}});
-        for (const LabelBox& label : image.boxes)
+        for (const LabelBox& label : image.boxes) {
             annotations.push_back({{"id", annotations.size() + 1},
                                    {"image_id", image.id},
                                    {"category_id", classes.indexOf(label.label) + 1},
@@ -73,6 +73,9 @@ QByteArray Coco::truth(const std::vector<CocoImage>& images, const QStringList& 
                                    {"area", label.box.area()},
                                    {"iscrowd", 0},
                                    {"attributes", {{"occluded", label.occluded}}}});
+            if (label.difficult)
+                annotations.back()["attributes"]["difficult"] = true;
+        }
     }
     return QByteArray::fromStdString(toLine(json));
 }

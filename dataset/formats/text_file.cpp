@@ -9,15 +9,22 @@
 
 namespace fvrt {
 
-QString readText(const QString& path) {
+QByteArray readBytes(const QString& path, int mostMegabytes) {
     QFile file(path);
     if (!file.open(QIODevice::ReadOnly))
         throw Error(QCoreApplication::translate("TextFile", "cannot be opened: %1")
                         .arg(file.errorString()));
-    if (file.size() > qint64{largestTextMegabytes} << 20)
+    if (file.size() > qint64{mostMegabytes} << 20)
         throw Error(QCoreApplication::translate("TextFile", "larger than the limit of %1 MB")
-                        .arg(largestTextMegabytes));
-    return QTextStream(&file).readAll().replace("\r\n", "\n").replace('\r', '\n');
+                        .arg(mostMegabytes));
+    return file.readAll();
+}
+
+QString readText(const QString& path, int mostMegabytes) {
+    return QTextStream(readBytes(path, mostMegabytes))
+        .readAll()
+        .replace("\r\n", "\n")
+        .replace('\r', '\n');
 }
 
 void writeFile(const QString& path, const QByteArray& bytes) {

@@ -5,24 +5,6 @@
 #include <cmath>
 
 namespace fvrt {
-namespace {
-
-constexpr int mostRemarks = 8;
-
-Box polygonBounds(const QList<double>& values) {
-    Box box{values[1], values[2], values[1], values[2]};
-    for (qsizetype i = 3; i < values.size(); i += 2)
-        box = {std::min(box.x1, values[i]), std::min(box.y1, values[i + 1]),
-               std::max(box.x2, values[i]), std::max(box.y2, values[i + 1])};
-    return box;
-}
-
-Box toThousandths(const Box& box) {
-    const auto rounded = [](double value) { return std::round(value * 1000) / 1000; };
-    return {rounded(box.x1), rounded(box.y1), rounded(box.x2), rounded(box.y2)};
-}
-
-} // namespace
 
 YoloFile::YoloFile(const QString& text, const QStringList& names, QSize imageSize) {
     int line = 0;
@@ -32,8 +14,8 @@ YoloFile::YoloFile(const QString& text, const QStringList& names, QSize imageSiz
         const QString row = raw.toString().simplified();
         if (row.isEmpty() || row.startsWith('#'))
             continue;
-        if (++rows > mostRows) {
-            reject(tr("more rows than the limit of %1").arg(mostRows), line);
+        if (++rows > mostBoxes) {
+            reject(tr("more rows than the limit of %1").arg(mostBoxes), line);
             break;
         }
         readRow(row, line, names, imageSize);
@@ -41,15 +23,11 @@ YoloFile::YoloFile(const QString& text, const QStringList& names, QSize imageSiz
 }
 
 void YoloFile::remark(const QString& what, int line) {
-    if (m_remarked.contains(what) || m_remarks.size() >= mostRemarks)
-        return;
-    m_remarked.insert(what);
-    m_remarks.append(tr("line %1: %2").arg(line).arg(what));
+    m_labels.remark(what, tr("line %1").arg(line));
 }
 
 void YoloFile::reject(const QString& why, int line) {
-    m_damaged = true;
-    remark(tr("%1; the row was skipped").arg(why), line);
+    m_labels.reject(tr("%1; the row was skipped").arg(why), tr("line %1").arg(line));
 }
 
 void YoloFile::readRow(const QString& row, int line, const QStringList& names, QSize imageSize) {
@@ -71,7 +49,7 @@ void YoloFile::readRow(const QString& row, int line, const QStringList& names, Q
     if (values[0] < 0 || values[0] > 1e6 || values[0] != std::floor(values[0]))
         return reject(tr("%1 is not a class id").arg(values[0]), line);
 
-    const Box whole = polygon ? polygonBounds(values)
+    const Box whole = polygon ? boundsOf(values.mid(1))
                               : Box::fromCentre(values[1], values[2], values[3], values[4]);
     if (std::max({whole.centreX(), whole.centreY(), whole.width(), whole.height()}) > 2)
         return reject(tr("the values look like pixels, not fractions of the image"), line);
@@ -89,39 +67,38 @@ void YoloFile::readRow(const QString& row, int line, const QStringList& names, Q
         remark(tr("a box past the image's edge was clipped"), line);
     const auto id = static_cast<int>(values[0]);
     if (id >= names.size()) {
-        m_unnamedIds.insert(id);
+        m_labels.unnamedIds.insert(id);
         remark(tr("class id %1 has no name").arg(id), line);
     }
-    m_boxes.push_back({{},
-                       names.value(id, QString::number(id)),
-                       toThousandths(inside.scaled(imageSize.width(), imageSize.height()))});
+    m_labels.boxes.push_back({{},
+                              names.value(id, QString::number(id)),
+                              toThousandths(inside.scaled(imageSize.width(), imageSize.height()))});
     // A sixth column makes other readers drop the image, so it does not survive a save.
-    m_rows.append(QString::number(id) + ' ' + fields.mid(1, polygon ? -1 : 4).join(' '));
+    m_rows.append(fields.mid(1, polygon ? -1 : 4).join(' '));
 }
 
 QByteArray YoloFile::rewritten(const LabelBoxes& boxes, const QStringList& names,
                                QSize imageSize) const {
     QString text;
     size_t next = 0; // rows mostly keep their order, so the search starts after the last one found
+    const LabelBoxes& own = m_labels.boxes;
     for (const LabelBox& label : boxes) {
-        QString row;
-        for (size_t tried = 0; tried < m_boxes.size() && row.isEmpty(); ++tried) {
-            const size_t i = (next + tried) % m_boxes.size();
-            if (sameInFile(m_boxes[i], label, imageSize)) {
-                row = m_rows[static_cast<qsizetype>(i)];
+        const Box& box = label.box;
+        QString numbers;
+        for (size_t tried = 0; tried < own.size() && numbers.isEmpty(); ++tried) {
+            const size_t i = (next + tried) % own.size();
+            if (sameInFile(own[i].box, box, imageSize)) {
+                numbers = m_rows[static_cast<qsizetype>(i)];
                 next = i + 1;
             }
         }
-        if (row.isEmpty()) {
-            const qsizetype named = names.indexOf(label.label);
-            const Box& box = label.box;
-            row = QString::asprintf(
-                "%d %.6f %.6f %.6f %.6f",
-                named >= 0 ? static_cast<int>(named) : label.label.toInt(),
-                box.centreX() / imageSize.width(), box.centreY() / imageSize.height(),
-                box.width() / imageSize.width(), box.height() / imageSize.height());
-        }
-        text += row + '\n';
+        if (numbers.isEmpty())
+            numbers = QString::asprintf("%.6f %.6f %.6f %.6f", box.centreX() / imageSize.width(),
+                                        box.centreY() / imageSize.height(),
+                                        box.width() / imageSize.width(),
+                                        box.height() / imageSize.height());
+        const qsizetype named = names.indexOf(label.label);
+        text += QString::number(named >= 0 ? named : label.label.toInt()) + ' ' + numbers + '\n';
     }
     return text.toUtf8();
 }

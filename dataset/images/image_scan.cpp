@@ -3,20 +3,24 @@
 #include "dataset/core/run_folder.h"
 
 #include <QCoreApplication>
-#include <QDirIterator>
+#include <QFileInfo>
 #include <QImageReader>
 #include <QMap>
-#include <QRegularExpression>
 #include <QSet>
+
+#include <set>
 
 namespace fvrt {
 namespace {
+
+namespace fs = std::filesystem;
 
 /// A number becomes a marker below every letter, its length, then its digits.
 QString sortKey(const QString& path) {
     const QString text = path.toLower();
     const auto isDigit = [&](qsizetype i) { return text[i] >= u'0' && text[i] <= u'9'; };
     QString key;
+    key.reserve(text.size() + 8);
     for (qsizetype i = 0; i < text.size();) {
         if (!isDigit(i)) {
             key += text[i++];
@@ -41,7 +45,8 @@ public:
         for (const QByteArray& format : QImageReader::supportedImageFormats())
             m_suffixes.insert(QString::fromLatin1(format));
         m_suffixes.subtract({"svg", "svgz", "pdf", "ico", "cur", "icns"});
-        enter(root, {});
+        m_suffixes.unite({"heic", "heif", "hif", "avif", "jfif", "jpe"});
+        enter(toPath(root), {});
         // Links come last, so that a folder reachable both ways is known by its own name.
         while (!m_links.isEmpty()) {
             const auto [folder, prefix] = m_links.takeFirst();
@@ -49,57 +54,77 @@ public:
         }
     }
 
-    ImageScan result() {
+    FolderScan result() && {
         sortNaturally(m_scan.images);
-        for (const auto& [suffix, names] : m_unsupported.asKeyValueRange())
+        for (const auto& [suffix, names] : m_skipped.asKeyValueRange())
             m_scan.problems.push_back(
-                {names.first(), tr("%1 images cannot be read; convert them to JPEG (skipped: %2)")
-                                    .arg(suffix.toUpper())
-                                    .arg(names.size())});
-        return m_scan;
+                {std::ranges::min(names),
+                 tr("%1 files are not read; convert pictures to JPEG (skipped: %2)")
+                     .arg(suffix.toUpper())
+                     .arg(names.size())});
+        if (!m_misnamed.isEmpty())
+            m_scan.problems.push_back(
+                {m_misnamed.first(),
+                 tr("the name is not UTF-8; rename it (skipped: %1)").arg(m_misnamed.size())});
+        return std::move(m_scan);
     }
 
 private:
-    void enter(const QString& folder, const QString& prefix) {
-        const QFileInfo self(folder);
-        if (m_visited.contains(self.canonicalFilePath()) ||
-            QFileInfo::exists(folder + '/' + RunFolder::manifestName))
+    void enter(const fs::path& folder, const QString& prefix) {
+        std::error_code failure;
+        if (!m_visited.insert(fs::canonical(folder, failure)).second ||
+            fs::exists(folder / RunFolder::manifestName, failure))
             return;
-        m_visited.insert(self.canonicalFilePath());
-        if (!self.isReadable())
-            m_scan.problems.push_back({prefix, tr("the folder cannot be read")});
-
-        static const QSet<QString> systemFolders{"__MACOSX", "@eaDir", "$RECYCLE.BIN"};
-        static const QSet<QString> photographs{"heic", "heif", "avif", "dng", "cr2", "nef", "arw"};
-        static const QRegularExpression cocoName("annotations|coco|^instances");
-        QDirIterator entries(folder, QDir::Dirs | QDir::Files | QDir::NoDotAndDotDot);
-        while (entries.hasNext()) {
-            const QFileInfo entry = entries.nextFileInfo();
-            const QString name = prefix + entry.fileName();
-            const QString suffix = entry.suffix().toLower();
-            if (entry.isDir() && entry.isSymLink())
-                m_links.append({entry.filePath(), name + '/'});
-            else if (entry.isDir() && !systemFolders.contains(entry.fileName()))
-                enter(entry.filePath(), name + '/');
-            else if (m_suffixes.contains(suffix))
-                m_scan.images.append(name);
-            else if (photographs.contains(suffix))
-                m_unsupported[suffix].append(name);
-            else if (suffix == "json" && entry.fileName().contains(cocoName))
-                m_scan.problems.push_back({name, tr("labels in JSON files are not read")});
+        static const QSet<QString> systemFolders{"__MACOSX", "@eaDir", "$RECYCLE.BIN",
+                                                 "System Volume Information", "lost+found"};
+        for (fs::directory_iterator entry(folder, failure); entry != fs::directory_iterator();
+             entry.increment(failure)) {
+            const std::string& whole = entry->path().native();
+            const QString name = QFile::decodeName(whole.c_str() + whole.rfind('/') + 1);
+            std::error_code broken;
+            if (name.startsWith('.') || systemFolders.contains(name))
+                continue;
+            if (name.contains(QChar::ReplacementCharacter) &&
+                !QFileInfo::exists(fromPath(entry->path())))
+                m_misnamed.append(prefix + name);
+            else if (!entry->is_directory(broken))
+                addFile(prefix + name, name.mid(name.lastIndexOf('.')).toLower(),
+                        !entry->is_regular_file(broken) && !entry->is_symlink(broken));
+            else if (entry->is_symlink(broken))
+                m_links.append({entry->path(), prefix + name + '/'});
+            else
+                enter(entry->path(), prefix + name + '/');
         }
+        if (failure)
+            m_scan.problems.push_back({prefix, tr("the folder cannot be read")});
+    }
+
+    void addFile(const QString& path, const QString& dottedSuffix, bool isDevice) {
+        static const QSet<QString> pictures{"3gp", "arw", "avi", "cr2", "cr3", "dng",
+                                            "exr", "jxl", "mkv", "mov", "mp4", "nef",
+                                            "orf", "psd", "raf", "raw", "rw2", "svg"};
+        if (isDevice || !dottedSuffix.startsWith('.'))
+            return;
+        const QString suffix = dottedSuffix.sliced(1);
+        if (m_suffixes.contains(suffix))
+            m_scan.images.append(path);
+        else if (suffix == "txt" || suffix == "xml" || suffix == "json")
+            m_scan.textFiles.append(path);
+        else if (pictures.contains(suffix))
+            m_skipped[suffix].append(path);
     }
 
     QSet<QString> m_suffixes;
-    QSet<QString> m_visited;
-    QList<std::pair<QString, QString>> m_links;
-    QMap<QString, QStringList> m_unsupported;
-    ImageScan m_scan;
+    std::set<fs::path> m_visited;
+    QList<std::pair<fs::path, QString>> m_links;
+    QMap<QString, QStringList> m_skipped;
+    QStringList m_misnamed;
+    FolderScan m_scan;
 };
 
 } // namespace
 
-ImageScan scanImages(const QString& root) {
+FolderScan scanFolder(const QString& root) {
     return Scanner(root).result();
 }
 

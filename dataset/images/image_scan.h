@@ -8,13 +8,15 @@
 
 namespace fvrt {
 
-struct ImageScan {
-    QStringList images; ///< relative to the root, in LabelImg's order
+/// Paths are relative to the root.
+struct FolderScan {
+    QStringList images;    ///< in LabelImg's order
+    QStringList textFiles; ///< all that may hold labels: .txt, .xml and .json
     std::vector<Problem> problems;
 };
 
-/// Finds the images below `root`, leaving out hidden files, system folders and training runs.
-ImageScan scanImages(const QString& root);
+/// Lists the files below `root`, leaving out hidden files, system folders and training runs.
+FolderScan scanFolder(const QString& root);
 
 /// LabelImg's order: ignoring case, with runs of digits compared as numbers.
 void sortNaturally(QStringList& paths);

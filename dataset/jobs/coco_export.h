@@ -16,11 +16,12 @@ inline std::vector<CocoImage> cocoImages(Project& project, Subset subset, Images
     project.indexAll();
     project.requireSoundClassLists();
     std::vector<CocoImage> images;
-    for (int index = 0; index < project.imageCount(); ++index) {
-        const ImageEntry& image = project.image(index);
+    int id = 0;
+    for (const ImageEntry& image : project.images()) {
+        id += image.deleted ? 0 : 1;
         if ((subset == Subset::None || image.subset == subset) &&
             (which == Images::All || image.usable()))
-            images.push_back({index + 1, image.path, image.size, image.boxes});
+            images.push_back({id, image.path, image.size, image.boxes});
     }
     return images;
 }

@@ -37,7 +37,7 @@ void holdOut(Project& project, const std::vector<int>& chosen) {
             --wanted;
     }
     std::sort(fresh.begin(), fresh.end());
-    project.store().change([&] {
+    project.together([&] {
         for (size_t i = 0; i < fresh.size(); ++i)
             project.record(fresh[i].second, "subset",
                            {{"subset", subsetName(i < wanted ? Subset::Val : Subset::Train)}});
@@ -202,7 +202,7 @@ Manifest Runs::freeze(Project& project, const TrainOptions& options, const Start
     const ModelSpec model = modelOf(options);
     start.requireSuits(model);
     project.refresh();
-    project.reloadIndexed();
+    project.sweep();
     project.indexAll();
     project.requireSoundClassLists();
     const std::vector<int> chosen = chosenImages(project, options);

@@ -12,13 +12,25 @@ bool startsWith(const QStringList& whole, const QStringList& start) {
 } // namespace
 
 ClassLists::ClassLists(const QString& root, const Layout& layout, RecordStore& store)
-    : m_root(root), m_layout(layout), m_store(store) {
-    listFor(root);
+    : m_root(root), m_layout(layout), m_store(store) {}
+
+void ClassLists::follow(const Settings& settings) {
+    m_settings = settings;
+    listFor(m_root.path());
+    if (!settings.saveFolder.labels.isEmpty())
+        listFor(settings.saveFolder.labels);
 }
 
-void ClassLists::notice(const QString& name) {
-    if (!m_classes.contains(name))
-        m_classes.append(name);
+QStringList ClassLists::classes() const {
+    QStringList others = m_used.values();
+    others.sort();
+    QStringList all =
+        m_listed + m_settings.givenClasses + m_offered + m_settings.addedClasses + others;
+    all.removeDuplicates();
+    all.removeIf([&](const QString& name) {
+        return m_settings.retiredClasses.contains(name) && !m_used.contains(name);
+    });
+    return all;
 }
 
 ClassList ClassLists::load(const QString& path) {
@@ -42,8 +54,8 @@ ClassList ClassLists::load(const QString& path) {
         list.fault = messageOf(error);
     }
     if (!list.names.isEmpty()) {
-        m_classes += list.names;
-        m_classes.removeDuplicates();
+        m_listed += list.names;
+        m_listed.removeDuplicates();
     }
     return list;
 }
@@ -66,7 +78,7 @@ QList<ClassList> ClassLists::listsAbove(const QString& labelFolder) {
 ClassList ClassLists::listFor(const QString& labelFolder) {
     const QList<ClassList> lists = listsAbove(labelFolder);
     if (lists.isEmpty())
-        return {labelFolder + "/classes.txt"};
+        return {labelFolder + "/classes.txt", m_settings.givenClasses};
     // LabelImg appends to classes.txt and knows nothing of the data.yaml beside it.
     ClassList best = lists.first();
     for (const ClassList& list : lists) {
@@ -88,8 +100,8 @@ void ClassLists::append(const QString& labelFolder, const QString& label) {
     const ClassList own = listFor(labelFolder);
     // A list that follows the project's order goes on following it, so that folders agree.
     QStringList wanted{label};
-    if (startsWith(m_classes, own.names) && m_reserved.isEmpty())
-        wanted = m_classes.mid(own.names.size()) + wanted;
+    if (const QStringList all = classes(); startsWith(all, own.names) && m_reserved.isEmpty())
+        wanted = all.mid(own.names.size()) + wanted;
     QStringList names = own.names;
     for (const QString& name : std::as_const(wanted)) {
         while (m_reserved.contains(static_cast<int>(names.size())))
@@ -105,6 +117,36 @@ void ClassLists::append(const QString& labelFolder, const QString& label) {
             paths.append(list.path);
     for (const QString& path : std::as_const(paths))
         write(path, names);
+}
+
+QStringList ClassLists::listSpelling(const QString& labelFolder, const LabelBoxes& boxes) {
+    ClassList list = listFor(labelFolder);
+    if (!list.fault.isEmpty())
+        throw Error(m_root.relativeFilePath(list.path) + ": " + list.fault);
+    for (const LabelBox& label : boxes) {
+        // A new class must not take a number that some label file already uses without a name.
+        if (!canSpell(list, label.label) && m_search)
+            std::exchange(m_search, {})();
+        if (!canSpell(list, label.label)) {
+            append(labelFolder, label.label);
+            list = listFor(labelFolder);
+        }
+    }
+    if (!list.names.isEmpty() && !QFileInfo::exists(list.path))
+        write(list.path, list.names);
+    return list.names;
+}
+
+void ClassLists::rename(const QString& from, const QString& to) {
+    std::ranges::replace(m_listed, from, to);
+    for (ClassList list : m_lists.values()) {
+        if (!list.names.contains(from) || list.names.contains(to))
+            continue;
+        std::ranges::replace(list.names, from, to);
+        m_store.append("class-list", m_root.relativeFilePath(list.path),
+                       {{"names", QJsonArray::fromStringList(list.names)}});
+        write(list.path, list.names);
+    }
 }
 
 void ClassLists::write(const QString& path, const QStringList& names) {
@@ -132,6 +174,11 @@ std::vector<Problem> ClassLists::problems() const {
         if (!list.fault.isEmpty()) {
             problems.push_back({file, list.fault});
         } else if (!list.names.isEmpty()) {
+            const QStringList& given = m_settings.givenClasses;
+            if (!startsWith(given, list.names) && !startsWith(list.names, given) &&
+                m_settings.retiredClasses.isEmpty())
+                problems.push_back({file, tr("it numbers the classes otherwise than the class file "
+                                             "that was given, and rules its label files")});
             if (previous != nullptr && folderOf(previous->path) == folderOf(list.path) &&
                 ClassFile::isYaml(list.path) && !startsWith(previous->names, list.names) &&
                 !startsWith(list.names, previous->names))
@@ -157,7 +204,7 @@ void ClassLists::repair(Repair how) {
         else // with nothing remembered, whatever the file says is taken
             m_store.append("class-list", m_root.relativeFilePath(list.path), {});
     }
-    m_classes.clear();
+    m_listed.clear();
     refresh();
 }
 

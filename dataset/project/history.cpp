@@ -20,13 +20,15 @@ Revision revisionFrom(const Record& record) {
                       {size.at(0).toInt(), size.at(1).toInt()},
                       {record.strings("drop"), {}},
                       record.string("author"),
-                      QDateTime::fromString(record.string("time"), Qt::ISODateWithMs)};
+                      QDateTime::fromString(record.string("time"), Qt::ISODateWithMs),
+                      record.string("continues"),
+                      record.string("batch")};
     for (const auto& value : record.body["put"].toArray()) {
         const QJsonObject put = value.toObject();
         revision.change.put.push_back(
             {put["at"].toInt(),
              {put["id"].toString(), put["class"].toString(), boxFromJson(put["xyxy"]),
-              put["occluded"].toBool(), put["model"].toString()}});
+              put["occluded"].toBool(), put["model"].toString(), put["difficult"].toBool()}});
     }
     return revision;
 }
@@ -48,16 +50,23 @@ QJsonObject Revision::fields() const {
             {"at", index}, {"id", label.id}, {"class", label.label}, {"xyxy", toJson(label.box)}};
         if (label.occluded)
             put["occluded"] = true;
+        if (label.difficult)
+            put["difficult"] = true;
         if (!label.model.isEmpty())
             put["model"] = label.model;
         puts.append(put);
     }
-    return {{"parents", QJsonArray::fromStringList(parents)},
-            {"source", sourceNames()[static_cast<int>(source)]},
-            {"size", QJsonArray{size.width(), size.height()}},
-            {"drop", QJsonArray::fromStringList(change.drop)},
-            {"put", puts},
-            {"author", author}};
+    QJsonObject all{{"parents", QJsonArray::fromStringList(parents)},
+                    {"source", sourceNames()[static_cast<int>(source)]},
+                    {"size", QJsonArray{size.width(), size.height()}},
+                    {"drop", QJsonArray::fromStringList(change.drop)},
+                    {"put", puts},
+                    {"author", author}};
+    if (!continues.isEmpty())
+        all["continues"] = continues;
+    if (!batch.isEmpty())
+        all["batch"] = batch;
+    return all;
 }
 
 History::History(const Records& records) {
@@ -122,6 +131,23 @@ std::vector<const Revision*> History::lineage(const QString& id) const {
     return line;
 }
 
+std::vector<const Revision*> History::headAndEquals() const {
+    std::vector<const Revision*> equals;
+    for (auto at = m_revisions.find(m_heads.empty() ? QString() : head()->id);
+         at != m_revisions.end(); at = m_revisions.find(at->continues))
+        equals.push_back(&*at);
+    return equals;
+}
+
+std::vector<const Revision*> History::all() const {
+    std::vector<const Revision*> revisions;
+    for (const Revision& revision : m_revisions)
+        revisions.push_back(&revision);
+    std::ranges::sort(revisions, {},
+                      [](const Revision* one) { return std::tie(one->depth, one->id); });
+    return revisions;
+}
+
 LabelBoxes History::boxesAt(const QString& id) const {
     LabelBoxes boxes;
     for (const Revision* revision : lineage(id))
@@ -129,12 +155,13 @@ LabelBoxes History::boxesAt(const QString& id) const {
     return boxes;
 }
 
-const Revision* History::findState(const QString& id, const LabelBoxes& boxes, QSize size) const {
+const Revision* History::findState(const QString& id, const LabelBoxes& boxes, QSize size,
+                                   StatedFlags flags) const {
     const Revision* found = nullptr;
     LabelBoxes state;
     for (const Revision* revision : lineage(id)) {
         revision->change.applyTo(state);
-        if (sameInFile(state, boxes, size))
+        if (sameInFile(state, boxes, size, flags))
             found = revision;
     }
     return found;

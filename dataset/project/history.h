@@ -24,7 +24,11 @@ struct Revision {
     BoxChange change;
     QString author = {};
     QDateTime time = {};
-    int depth = 0; ///< the length of its longest line of ancestors
+    /// An earlier revision whose marks and verdicts hold for this one too, as after a class was
+    /// renamed.
+    QString continues = {};
+    QString batch = {}; ///< the change to the classes that made it, if one did
+    int depth = 0;      ///< the length of its longest line of ancestors
 
     QJsonObject fields() const;
 };
@@ -41,9 +45,14 @@ public:
 
     /// From the first revision to `id`, by first parents. Empty if `id` is unknown.
     std::vector<const Revision*> lineage(const QString& id) const;
+    /// The head, the revision that it continues, and so on.
+    std::vector<const Revision*> headAndEquals() const;
     LabelBoxes boxesAt(const QString& id) const;
     /// The latest revision in `id`'s lineage that a file would spell like `boxes`, or null.
-    const Revision* findState(const QString& id, const LabelBoxes& boxes, QSize size) const;
+    const Revision* findState(const QString& id, const LabelBoxes& boxes, QSize size,
+                              StatedFlags flags = {}) const;
+    /// Oldest first, those of every side of a conflict too.
+    std::vector<const Revision*> all() const;
 
 private:
     void findHeads();

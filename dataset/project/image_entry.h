@@ -2,6 +2,8 @@
 
 #include "dataset/error.h"
 #include "dataset/formats/class_file.h"
+#include "dataset/formats/label_format.h"
+#include "dataset/project/hints.h"
 #include "dataset/project/review.h"
 #include "dataset/project/suggestions.h"
 
@@ -18,10 +20,16 @@ struct ImageEntry {
     LabelBoxes boxes = {};
     Review review = {};
     Suggestions suggestions = {};
+    Hints hints = {};
+    QStringList people = {}; ///< who have edited, marked or judged it
+    std::optional<Format> format =
+        {}; ///< of its label file, unless that is yet to be made in the project's
     std::vector<Problem> problems = {};
-    QString lock = {};    ///< why it cannot be edited, if so
-    bool damaged = false; ///< its label file has rows that cannot be read, or has gone missing
-    bool unsaved = false; ///< its label file could not be brought up to date
+    QString lock = {};       ///< why it cannot be edited, if so
+    bool damaged = false;    ///< its label file has rows that cannot be read, or has gone missing
+    bool unsaved = false;    ///< its label file could not be brought up to date
+    bool editedHere = false; ///< its boxes were last changed in the workbench
+    bool deleted = false;    ///< since the project was opened
 
     Status status() const { return review.status(); }
     /// Whether its boxes can stand as the truth, in training or in scoring.

@@ -1,192 +1,255 @@
 #include "dataset/project/label_sync.h"
 
 #include "dataset/formats/text_file.h"
+#include "dataset/project/review.h"
+
+#include <QCryptographicHash>
 
 namespace fvrt {
-
 namespace {
 
 using Source = Revision::Source;
 
-/// The head's boxes on the image as it is now, which may be a larger or smaller replacement.
-LabelBoxes headBoxes(const History& history, QSize size) {
-    const Revision& head = *history.head();
-    LabelBoxes boxes = history.boxesAt(head.id);
-    for (LabelBox& label : boxes)
-        label.box = label.box.scaled(1.0 * size.width() / head.size.width(),
-                                     1.0 * size.height() / head.size.height());
-    return boxes;
+// What this copy last saw in a label file is a revision's id, with this if it said "verified".
+constexpr char verifiedSign = '+';
+// The image has moved and left its label file behind.
+constexpr const char* leftBehind = "moved";
+
+QString seenText(const QString& revision, std::optional<bool> verified) {
+    return verified.value_or(false) ? revision + verifiedSign : revision;
 }
 
 } // namespace
 
-LabelSync::LabelSync(const QString& root, const QStringList& images, const Layout& layout,
-                     ClassLists& classes, RecordStore& store, Access access)
-    : m_root(root), m_layout(layout), m_classes(classes), m_store(store), m_access(access) {
-    for (const QString& image : images)
-        m_imagesByStem[withoutSuffix(image)].append(image);
-    // Of two images with one stem, the label file stays with the one that has a history.
-    for (QStringList& sharing : m_imagesByStem)
-        if (sharing.size() > 1)
-            std::stable_partition(sharing.begin(), sharing.end(), [&](const QString& image) {
-                return !m_store.about(image, "revision").empty();
-            });
-}
+struct LabelSync::State {
+    const KnownImage& image;
+    History history;
+    bool verified = false; ///< by the records
+    QString seen = {};     ///< the revision that the file held when this copy last looked
+    bool seenVerified = false;
+    LabelSource source = {};
 
-void LabelSync::checkNeighbours(const QString& image, const LabelFile& file,
-                                Outcome& outcome) const {
-    const QString stem = withoutSuffix(image);
-    const QString owner = m_imagesByStem.value(stem).value(0);
-    Problem obstacle;
-    if (owner != image)
-        obstacle = {image,
-                    tr("shares its label file's name with %1; rename one of them").arg(owner)};
-    else if (ClassFile::fileNames().contains(QFileInfo(file.path).fileName()))
-        obstacle = {image, tr("its label file would be the class list; rename the image")};
-    else if (!file.exists && m_root.exists(stem + ".xml"))
-        obstacle = {stem + ".xml", tr("Pascal VOC labels cannot be read; convert them to YOLO")};
-    else if (!file.exists && m_root.exists(stem + ".json"))
-        outcome.problems.push_back({stem + ".json", tr("labels in JSON files are not read")});
-    if (!obstacle.file.isEmpty()) {
-        outcome.problems.push_back(obstacle);
-        outcome.lock = obstacle.file + ": " + obstacle.message;
+    const Revision* head() const { return history.head(); }
+
+    /// On the image as it is now, which may be a larger or smaller replacement.
+    LabelBoxes boxesAt(const QString& revision) const {
+        const std::vector<const Revision*> line = history.lineage(revision);
+        return line.empty()
+                   ? LabelBoxes()
+                   : rescaled(history.boxesAt(revision), line.back()->size, image.info.size);
     }
-}
 
-LabelSync::LabelFile LabelSync::read(const QString& image, QSize size, Outcome& outcome) {
-    LabelFile file{m_layout.labelFile(m_root.filePath(image))};
-    file.exists = QFileInfo::exists(file.path);
-    const QString name = m_root.relativeFilePath(file.path);
-    const ClassList list = m_classes.listFor(folderOf(file.path));
-    if (!list.fault.isEmpty())
-        outcome.lock = m_root.relativeFilePath(list.path) + ": " + list.fault;
-    checkNeighbours(image, file, outcome);
-    if (!file.exists || !outcome.lock.isEmpty())
-        return file;
-    try {
-        file.content = YoloFile(readText(file.path), list.names, size);
-    } catch (const Error& error) {
-        outcome.problems.push_back({name, messageOf(error)});
-        outcome.lock = name + ": " + messageOf(error);
+    bool holds(const FileLabels& labels, const QString& revision, StatedFlags flags) const {
+        return sameInFile(labels.boxes, history.boxesAt(revision), image.info.size, flags);
     }
-    for (const QString& remark : file.content.remarks())
-        outcome.problems.push_back({name, remark});
-    outcome.damaged = file.content.damaged();
-    m_classes.reserve(file.content.unnamedIds());
-    return file;
+
+    /// In all that the file speaks of.
+    bool fileHolds(const QString& revision) const {
+        return source.exists() && holds(source.labels, revision, source.labels.stated);
+    }
+
+    /// Whether writing the head would add nothing to the file.
+    bool fileHasAll() const {
+        const bool flags = source.format == Format::Voc;
+        return fileHolds(head()->id) && holds(source.labels, head()->id, {flags, flags}) &&
+               source.labels.verified.value_or(verified) == verified;
+    }
+};
+
+LabelSync::LabelSync(const QString& root, LabelFinder& finder, ClassLists& classes,
+                     RecordStore& store, Access access)
+    : m_root(root), m_finder(finder), m_classes(classes), m_store(store), m_access(access) {}
+
+LabelSync::State LabelSync::stateOf(const KnownImage& image) {
+    const Records records = m_store.about(image.subject);
+    State state{image, History(records)};
+    if (state.head() != nullptr) {
+        state.verified = Review(state.history, records).mark() == Mark::Verified;
+        state.seen = m_store.revisionInFile(image.subject);
+        state.seenVerified = state.seen.endsWith(verifiedSign);
+        state.seen.remove(verifiedSign);
+    }
+    // An image that was edited here stays with the file that has those edits.
+    state.source = m_finder.find(image.path, image.info, [&](const FileLabels& labels) {
+        const std::vector<const Revision*> all = state.history.all();
+        return std::ranges::count(all, Source::Edit, &Revision::source) > 0 && !labels.damaged &&
+               state.holds(labels, state.seen.isEmpty() ? state.head()->id : state.seen, {});
+    });
+    if (image.moved && !state.source.exists() && state.head() != nullptr)
+        m_store.setRevisionInFile(image.subject, state.seen = leftBehind);
+    if (state.seen == leftBehind && state.source.exists())
+        state.seen.clear();
+    return state;
 }
 
-LabelSync::Outcome LabelSync::sync(const QString& image, QSize size) {
-    Outcome outcome;
-    const LabelFile file = read(image, size, outcome);
-    if (!outcome.lock.isEmpty())
+LabelSync::Outcome LabelSync::sync(const KnownImage& image) {
+    const State state = stateOf(image);
+    const LabelSource& file = state.source;
+    Outcome outcome{file, file.labels.damaged};
+    const Revision* head = state.head();
+    const bool readable = file.lock.isEmpty() || (head == nullptr && file.origin != file.path);
+    if (!readable || (!file.exists() && (head == nullptr || head->source == Source::RemovedFile)))
         return outcome;
-    const History history(m_store.about(image, "revision"));
-    const Revision* head = history.head();
     if (head == nullptr) {
-        if (file.exists)
-            import(image, size, history, file);
+        import(state);
         return outcome;
     }
-    const QString seen = m_store.revisionInFile(image);
-    if (!file.exists && head->source == Source::RemovedFile)
-        return outcome;
     // A file that this copy has never seen may have been deleted, or may not have arrived yet.
-    outcome.damaged =
-        outcome.damaged || (!file.exists && seen.isEmpty() && head->source != Source::Edit);
+    outcome.damaged |= !file.exists() && state.seen.isEmpty() && head->source != Source::Edit;
     if (outcome.damaged) {
-        if (!file.exists || head->source != Source::DamagedFile)
-            outcome.problems.push_back(
-                {m_root.relativeFilePath(file.path),
-                 file.exists ? tr("the boxes shown are from before it was damaged")
-                             : tr("the file is missing; the boxes shown are the last it held")});
+        if (!file.exists() || head->source != Source::DamagedFile)
+            outcome.source.problems.push_back(
+                {m_root.relativeFilePath(file.exists() ? file.origin : file.path),
+                 file.exists() ? tr("the boxes shown are from before it was damaged")
+                               : tr("the file is missing; the boxes shown are the last it held")});
         return outcome;
     }
 
-    const auto holds = [&](const QString& revision) {
-        return file.exists && sameInFile(file.content.boxes(), history.boxesAt(revision), size);
-    };
     const bool provisional =
         head->source == Source::DamagedFile || head->source == Source::RemovedFile;
-    if (!provisional && holds(head->id)) {
-        if (seen != head->id)
-            m_store.setRevisionInFile(image, head->id);
-    } else if (!provisional && (seen.isEmpty() ? !file.exists : holds(seen))) {
-        try {
-            if (m_access == Access::ReadWrite)
-                write(image, size, history, file);
-        } catch (const Error& error) {
-            outcome.problems.push_back({m_root.relativeFilePath(file.path), messageOf(error)});
-            outcome.unsaved = true;
-        }
+    const bool untouched =
+        state.seen.isEmpty() || state.seen == leftBehind
+            ? !file.exists()
+            : state.fileHolds(state.seen) &&
+                  file.labels.verified.value_or(state.seenVerified) == state.seenVerified;
+    if (!provisional && untouched) {
+        catchUp(state, outcome);
+    } else if (!provisional && state.fileHolds(head->id)) {
+        takeVerified(state, head->id, state.verified);
     } else {
-        import(image, size, history, file);
+        outcome.overtaken = provisional ? QString() : head->id;
+        import(state);
     }
     return outcome;
 }
 
-void LabelSync::import(const QString& image, QSize size, const History& history,
-                       const LabelFile& file) {
-    Revision revision{.source = !file.exists             ? Source::RemovedFile
-                                : file.content.damaged() ? Source::DamagedFile
-                                                         : Source::File,
-                      .size = size,
+/// The file is as this copy last saw it, so whatever differs is the history's doing.
+void LabelSync::catchUp(const State& state, Outcome& outcome) {
+    const LabelSource& file = state.source;
+    const QString head = state.head()->id;
+    const bool original = file.origin != file.path;
+    if (state.seen == head &&
+        (original || file.labels.verified.value_or(state.verified) == state.verified))
+        return;
+    if (state.fileHasAll()) {
+        m_store.setRevisionInFile(state.image.subject, seenText(head, file.labels.verified));
+        return;
+    }
+    try {
+        if (m_access == Access::ReadWrite)
+            write(state, file.path, file.format);
+    } catch (const Error& error) {
+        outcome.source.problems.push_back({m_root.relativeFilePath(file.path), messageOf(error)});
+        outcome.unsaved = true;
+    }
+}
+
+/// The file holds `revision`. Where it differs from the records on being verified, it is right.
+void LabelSync::takeVerified(const State& state, const QString& revision, bool recorded) {
+    const QString& subject = state.image.subject;
+    const std::optional<bool> said = state.source.labels.verified;
+    if (said.value_or(recorded) != recorded)
+        m_store.observe(
+            Record::make("mark", subject,
+                         {{"revision", revision},
+                          {"seq", m_store.nextSequence(subject)},
+                          {"mark", Review::key(recorded ? Mark::Finished : Mark::Verified)}}));
+    m_store.setRevisionInFile(subject,
+                              state.source.exists() ? seenText(revision, said) : QString());
+}
+
+void LabelSync::import(const State& state) {
+    const LabelSource& file = state.source;
+    const History& history = state.history;
+    const FileLabels& read = file.labels;
+    Revision revision{.source = !file.exists() ? Source::RemovedFile
+                                : read.damaged ? Source::DamagedFile
+                                               : Source::File,
+                      .size = state.image.info.size,
                       .change = {}};
-    const LabelBoxes& read = file.content.boxes();
-    if (const Revision* head = history.head()) {
-        const Revision* known = file.exists ? history.findState(head->id, read, size) : nullptr;
+    if (const Revision* head = state.head()) {
+        const Revision* known =
+            file.exists() ? history.findState(head->id, read.boxes, revision.size, read.stated)
+                          : nullptr;
         // In a copy opened for the first time, a file that equals an older revision was either
         // changed back or has yet to catch up. It branches off there, and a person settles the
         // conflict.
-        const bool ambiguous = known != nullptr && head->source == Source::Edit &&
-                               m_store.revisionInFile(image).isEmpty();
+        const bool ambiguous =
+            known != nullptr && head->source == Source::Edit && state.seen.isEmpty();
         revision.parents = {ambiguous ? known->id : head->id};
-        revision.change =
-            BoxChange::between(history.boxesAt(revision.parents.first()),
-                               known != nullptr ? history.boxesAt(known->id)
-                                                : inheritIdentities(read, headBoxes(history, size),
-                                                                    head->id.left(6) + '.'));
+        revision.change = BoxChange::between(
+            history.boxesAt(revision.parents.first()),
+            known != nullptr ? history.boxesAt(known->id)
+                             : inheritIdentities(read.boxes, state.boxesAt(head->id),
+                                                 head->id.left(6) + '.', read.stated));
+        // A file that was only away for a while keeps its review.
+        if (head->source == Source::RemovedFile && !read.damaged &&
+            state.fileHolds(head->parents.value(0)))
+            revision.continues = head->parents.value(0);
     } else {
-        revision.change = BoxChange::between({}, inheritIdentities(read, {}, {}));
+        revision.change = BoxChange::between({}, inheritIdentities(read.boxes, {}, {}));
     }
     // It has no author or time, so the same file is the same revision on every machine.
-    const Record record = Record::make("revision", image, revision.fields());
+    const Record record = Record::make("revision", state.image.subject, revision.fields());
     m_store.batch([&] {
         m_store.observe(record);
-        m_store.setRevisionInFile(image, file.exists ? record.id : QString());
+        takeVerified(state, record.id, false);
     });
 }
 
-void LabelSync::write(const QString& image, QSize size, const History& history,
-                      const LabelFile& file) {
-    const LabelBoxes boxes = headBoxes(history, size);
-    const QString folder = folderOf(file.path);
-    ClassList list = m_classes.listFor(folder);
-    for (const LabelBox& label : boxes) {
-        if (!m_classes.canSpell(list, label.label)) {
-            m_classes.append(folder, label.label);
-            list = m_classes.listFor(folder);
-        }
+QByteArray LabelSync::bytesFor(const State& state, const QString& path, Format format) {
+    const Draft draft{state.boxesAt(state.head()->id), state.verified,
+                      state.boxesAt(state.seen.isEmpty() ? state.head()->id : state.seen),
+                      &m_fragments[{state.image.subject, static_cast<int>(format)}]};
+    const QStringList names = format == Format::Yolo
+                                  ? m_classes.listSpelling(folderOf(path), draft.boxes)
+                                  : QStringList();
+    return labelBytes(format, path, state.image.info, names, draft);
+}
+
+void LabelSync::write(const State& state, const QString& path, Format format) {
+    writeFile(path, bytesFor(state, path, format));
+    m_store.setRevisionInFile(state.image.subject,
+                              seenText(state.head()->id, state.verified && format != Format::Yolo));
+}
+
+void LabelSync::setAside(const QString& file, const KnownImage& image, const char* folder) const {
+    const QByteArray bytes = readBytes(file);
+    const QString hash = QCryptographicHash::hash(bytes, QCryptographicHash::Md5).toHex().left(8);
+    writeFile(
+        m_root.filePath(QString(".fvrt/%1/%2.%3").arg(folder, withoutSuffix(image.path), hash) +
+                        file.mid(file.lastIndexOf('.'))),
+        bytes);
+}
+
+void LabelSync::replaceDamaged(const KnownImage& image) {
+    const State state = stateOf(image);
+    if (state.source.origin == state.source.path)
+        setAside(state.source.path, image, "damaged");
+    write(state, state.source.path, state.source.format);
+}
+
+void LabelSync::convert(const KnownImage& image, Format format) {
+    const State state = stateOf(image);
+    const LabelSource& file = state.source;
+    const QString path = m_finder.placeFor(image.path, image.info, format);
+    if (path.isEmpty())
+        throw Error(tr("%1 cannot be saved as %2: another kind of file has that name.")
+                        .arg(image.path, formatTitle(format)));
+    if (!file.exists() || path == file.origin)
+        return;
+    QStringList replaced = file.passedOver;
+    if (file.origin == file.path) {
+        replaced.append(file.path);
+        if (file.format != Format::Yolo)
+            bytesFor(state, file.path, file.format); // collects its records, for the way back
     }
-    writeFile(file.path, file.content.rewritten(boxes, list.names, size));
-    m_store.setRevisionInFile(image, history.head()->id);
-}
-
-void LabelSync::replaceDamaged(const QString& image, QSize size) {
-    Outcome outcome;
-    const LabelFile file = read(image, size, outcome);
-    const History history(m_store.about(image, "revision"));
-    const QString kept = m_root.filePath(
-        QString(".fvrt/damaged/%1.%2.txt").arg(withoutSuffix(image), history.head()->id.left(8)));
-    m_root.mkpath(folderOf(kept));
-    if (file.exists && !QFileInfo::exists(kept) && !QFile::copy(file.path, kept))
-        throw Error(tr("%1 is damaged and could not be set aside.").arg(file.path));
-    write(image, size, history, file);
-}
-
-bool LabelSync::isNewLabel(const QString& image, const QString& label) {
-    const QString folder = folderOf(m_layout.labelFile(m_root.filePath(image)));
-    return !m_classes.canSpell(m_classes.listFor(folder), label);
+    for (const QString& old : std::as_const(replaced))
+        setAside(old, image, "replaced");
+    write(state, path, format);
+    for (const QString& old : std::as_const(replaced))
+        if (old != path && !QFile::remove(old))
+            throw Error(tr("%1 could not be removed.").arg(old));
 }
 
 } // namespace fvrt

@@ -1,51 +1,57 @@
 #pragma once
 
-#include "dataset/formats/yolo.h"
-#include "dataset/project/class_lists.h"
 #include "dataset/project/history.h"
+#include "dataset/project/label_finder.h"
 
 namespace fvrt {
+
+/// An image as the records and the files know it.
+struct KnownImage {
+    QString path;    ///< relative to the project
+    QString subject; ///< of its records
+    ImageInfo info;
+    bool moved = false; ///< since it was last seen
+};
 
 /// Keeps an image's label file and its history equal, in whichever direction is due.
 class LabelSync {
     Q_DECLARE_TR_FUNCTIONS(LabelSync)
 public:
-    LabelSync(const QString& root, const QStringList& images, const Layout& layout,
-              ClassLists& classes, RecordStore& store, Access access);
+    LabelSync(const QString& root, LabelFinder& finder, ClassLists& classes, RecordStore& store,
+              Access access);
 
     struct Outcome {
-        std::vector<Problem> problems;
-        QString lock;         ///< why the image cannot be edited, if so
-        bool damaged = false; ///< the file has rows that cannot be read, or has gone missing
-        bool unsaved = false; ///< the file is behind the history and could not be written
+        LabelSource source;
+        bool damaged = false;   ///< the file has parts that cannot be read, or has gone missing
+        bool unsaved = false;   ///< the file is behind the history and could not be written
+        QString overtaken = {}; ///< the revision that a change made outside has just replaced
     };
 
     /// A file changed outside becomes a revision; a file that is behind the history is written.
-    Outcome sync(const QString& image, QSize size);
+    Outcome sync(const KnownImage& image);
 
     /// Sets a damaged file aside under `.fvrt/damaged/` and writes the head in its place.
-    void replaceDamaged(const QString& image, QSize size);
-    /// Whether saving a box of this class would lengthen a class list.
-    bool isNewLabel(const QString& image, const QString& label);
+    void replaceDamaged(const KnownImage& image);
+    /// Writes the head in that format, and moves the image's other files to `.fvrt/replaced/`.
+    void convert(const KnownImage& image, Format format);
 
 private:
-    struct LabelFile {
-        QString path;
-        bool exists = false;
-        YoloFile content = {};
-    };
+    struct State;
 
-    LabelFile read(const QString& image, QSize size, Outcome& outcome);
-    void checkNeighbours(const QString& image, const LabelFile& file, Outcome& outcome) const;
-    void import(const QString& image, QSize size, const History& history, const LabelFile& file);
-    void write(const QString& image, QSize size, const History& history, const LabelFile& file);
+    State stateOf(const KnownImage& image);
+    void import(const State& state);
+    void takeVerified(const State& state, const QString& revision, bool recorded);
+    void catchUp(const State& state, Outcome& outcome);
+    void write(const State& state, const QString& path, Format format);
+    QByteArray bytesFor(const State& state, const QString& path, Format format);
+    void setAside(const QString& file, const KnownImage& image, const char* folder) const;
 
     QDir m_root;
-    const Layout& m_layout;
+    LabelFinder& m_finder;
     ClassLists& m_classes;
     RecordStore& m_store;
     Access m_access;
-    QHash<QString, QStringList> m_imagesByStem;
+    QHash<std::pair<QString, int>, Fragments> m_fragments; ///< by subject and format
 };
 
 } // namespace fvrt

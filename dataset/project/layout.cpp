@@ -3,6 +3,7 @@
 #include "dataset/error.h"
 
 #include <QDirIterator>
+#include <QRegularExpression>
 
 namespace fvrt {
 namespace {
@@ -11,6 +12,10 @@ namespace {
 QString aboveImages(const QString& folder) {
     const qsizetype at = (folder + '/').lastIndexOf("/images/");
     return at < 0 ? QString() : folder.left(at);
+}
+
+bool isWithin(const QString& folder, const QString& top) {
+    return (folder + '/').startsWith(top + '/');
 }
 
 QString yamlIn(const QString& folder) {
@@ -27,7 +32,7 @@ bool isDataset(const QString& folder) {
 
 } // namespace
 
-Layout::Layout(const QString& root) : m_top(root) {
+Layout::Layout(const QString& root) : m_root(root), m_top(root) {
     if (const QString above = aboveImages(root); isDataset(above))
         m_top = above;
     // Roboflow's exports keep data.yaml above train/, valid/ and test/.
@@ -60,8 +65,11 @@ QString Layout::enclosingProject(const QString& folder) {
 
 QStringList Layout::foldersFrom(const QString& folder) const {
     QStringList folders{folder};
-    while (folders.last().size() > m_top.size())
+    const QString& top = isWithin(folder, m_top) || m_save.labels.isEmpty() ? m_top : m_save.labels;
+    while (folders.last() != top && isWithin(folders.last(), top))
         folders.append(folderOf(folders.last()));
+    if (folders.last() != m_top)
+        folders.append(m_top);
     return folders;
 }
 
@@ -76,16 +84,51 @@ QString Layout::mirroredFolder(const QString& folder) const {
                : QString();
 }
 
-QString Layout::labelFile(const QString& image) const {
-    const QString folder = folderOf(image);
-    auto mirror = m_mirrors.constFind(folder);
-    if (mirror == m_mirrors.cend())
-        mirror = m_mirrors.insert(folder, mirroredFolder(folder));
-    QString beside = withoutSuffix(image) + ".txt";
-    if (mirror->isEmpty())
-        return beside;
-    const QString mirrored = *mirror + beside.mid(folder.size());
-    return !QFileInfo::exists(mirrored) && QFileInfo::exists(beside) ? beside : mirrored;
+void Layout::addSiblings(const QString& folder, LabelFolders& folders) const {
+    static const QRegularExpression pictures("^(.*)/(?:jpegimages|images?|imgs?)(/.*|)$",
+                                             QRegularExpression::CaseInsensitiveOption);
+    const QRegularExpressionMatch found = pictures.match(folder);
+    const QString above = found.captured(1);
+    if (!found.hasMatch() || !(isWithin(above, m_top) || above == folderOf(m_root)))
+        return;
+    for (const QString& name : QDir(above).entryList(
+             {"label", "labels", "annotation", "annotations", "ann", "anns", "xml", "xmls"},
+             QDir::Dirs)) {
+        const QString mirror = above + '/' + name + found.captured(2);
+        if (!folders.own.contains(mirror))
+            folders.own.append(mirror);
+        if (found.capturedLength(2) > 0)
+            folders.flat.append(above + '/' + name);
+        const bool forLabels = name.startsWith("label", Qt::CaseInsensitive);
+        if (forLabels && folders.forYolo == folder)
+            folders.forYolo = mirror;
+        if (!forLabels || folders.forOthers == folder)
+            folders.forOthers = mirror;
+    }
+}
+
+void Layout::setSaveFolder(const SaveFolder& folder) {
+    m_save = folder;
+    m_labelFolders.clear();
+}
+
+const Layout::LabelFolders& Layout::labelFolders(const QString& imageFolder) const {
+    const auto [entry, isNew] = m_labelFolders.try_emplace(imageFolder);
+    LabelFolders& folders = entry->second;
+    if (!isNew)
+        return folders;
+    const bool saved = !m_save.labels.isEmpty() && isWithin(imageFolder, m_save.images);
+    const QString mirror =
+        saved ? m_save.labels + imageFolder.mid(m_save.images.size()) : mirroredFolder(imageFolder);
+    const QString home = mirror.isEmpty() ? imageFolder : mirror;
+    folders = {{home}, {}, home, home};
+    if (saved && home != m_save.labels)
+        folders.flat.append(m_save.labels);
+    if (!saved && home != imageFolder)
+        folders.own.append(imageFolder);
+    if (!saved)
+        addSiblings(imageFolder, folders);
+    return folders;
 }
 
 const QMap<QString, Subset>& Layout::subsetsIn(const QString& folder) const {

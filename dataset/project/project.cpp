@@ -1,8 +1,7 @@
 #include "dataset/project/project.h"
 
-#include "dataset/images/image_reader.h"
-
-#include <QDeadlineTimer>
+#include <QScopeGuard>
+#include <QtConcurrentRun>
 
 namespace fvrt {
 namespace {
@@ -14,270 +13,200 @@ QString checkedRoot(const QString& folder) {
     return info.canonicalFilePath();
 }
 
+/// Returns why it failed, if it did.
+QString attempt(const Project::Job& job, Bookkeeper& books) {
+    try {
+        job(books);
+        return {};
+    } catch (const std::exception& error) {
+        return messageOf(error);
+    }
+}
+
 } // namespace
 
-Project::Project(const QString& folder, Access access)
-    : m_root(checkedRoot(folder)), m_scan(scanImages(m_root)), m_store(m_root, access),
-      m_layout(m_root), m_classLists(m_root, m_layout, m_store),
-      m_labelSync(m_root, m_scan.images, m_layout, m_classLists, m_store, access) {
-    for (const QString& path : std::as_const(m_scan.images)) {
-        m_indexes.insert(path, imageCount());
+Project::Project(const QString& folder, Access access, const Opening& opening)
+    : m_root(checkedRoot(folder)), m_books(m_root, access, opening),
+      m_overview(m_books.overview()) {
+    m_pool.setMaxThreadCount(1);
+    m_images.reserve(m_books.images().size());
+    for (const QString& path : m_books.images())
         m_images.push_back({path});
-    }
+}
+
+Project::~Project() {
+    blockSignals(true);
+    settle();
 }
 
 QString Project::name() const {
     return QFileInfo(m_root).fileName();
 }
 
-History Project::history(int index) const {
-    return History(m_store.about(image(index).path, "revision"));
+int Project::indexOf(const QString& path) const {
+    for (auto index = static_cast<int>(m_indexes.size());
+         index < imageCount() && !m_indexes.contains(path); ++index)
+        m_indexes.insert(image(index).path, index);
+    return m_indexes.value(path, -1);
 }
 
-void Project::load(ImageEntry& entry) {
-    ImageEntry fresh{entry.path, true};
-    const QString file = m_root + '/' + entry.path;
-    QString fault = m_unreadable.value(entry.path);
-    try {
-        fresh.size = ImageReader::size(file);
-    } catch (const Error& error) {
-        fault = messageOf(error);
-    }
-    if (fresh.size.isValid()) {
-        LabelSync::Outcome outcome = m_labelSync.sync(entry.path, fresh.size);
-        fresh.problems = std::move(outcome.problems);
-        fresh.lock = outcome.lock;
-        fresh.damaged = outcome.damaged;
-        fresh.unsaved = outcome.unsaved;
-    }
-    if (!fault.isEmpty()) {
-        fresh.problems.push_back({entry.path, fault});
-        fresh.lock = entry.path + ": " + fault;
-    }
-
-    const Records records = m_store.about(entry.path);
-    const History history(records);
-    if (const Revision* head = history.head()) {
-        fresh.revision = head->id;
-        fresh.boxes = history.boxesAt(head->id);
-    }
-    for (const LabelBox& label : fresh.boxes)
-        m_classLists.notice(label.label);
-    fresh.review = Review(history, records);
-    fresh.suggestions = pendingSuggestions(records, fresh.boxes);
-    fresh.subset = m_layout.declaredSubset(file);
-    const bool declared = fresh.subset == Subset::Val || fresh.subset == Subset::Test;
-    for (const Record& record : records) {
-        if (record.type() == "subset" && !declared) {
-            fresh.subset = subsetNamed(record.string("subset"));
-            fresh.subsetAssigned = true;
-        }
-    }
-    entry = std::move(fresh);
-}
-
-const ImageEntry& Project::reload(int index) {
-    load(m_images.at(index));
-    if (std::exchange(m_announcedClasses, classes().size()) != classes().size())
-        Q_EMIT classesChanged();
-    Q_EMIT imageChanged(index);
-    return image(index);
-}
-
-bool Project::indexFor(int milliseconds) {
-    const QDeadlineTimer deadline(milliseconds);
-    if (m_nextToIndex < imageCount()) {
-        m_store.batch([&] {
-            for (; m_nextToIndex < imageCount() && !deadline.hasExpired(); ++m_nextToIndex)
-                if (!image(m_nextToIndex).indexed)
-                    reload(m_nextToIndex);
-        });
-    }
-    return m_nextToIndex == imageCount();
-}
-
-void Project::indexAll() {
-    while (!indexFor(1000)) {
-    }
-}
-
-void Project::reloadIndexed() {
-    m_store.batch([&] {
-        for (int index = 0; index < imageCount(); ++index)
-            if (image(index).indexed)
-                reload(index);
-    });
-    Q_EMIT classesChanged();
-}
-
-void Project::refresh() {
-    QSet<int> touched;
-    bool newPeople = false;
-    for (const Record& record : m_store.news()) {
-        const int index = indexOf(record.subject());
-        if (index >= 0 && image(index).indexed && record.id != image(index).revision)
-            touched.insert(index);
-        newPeople = newPeople || record.type() == "person";
-    }
-    if (m_classLists.refresh())
-        reloadIndexed();
-    for (const int index : std::as_const(touched))
-        reload(index);
-    if (newPeople)
-        Q_EMIT peopleChanged();
+std::vector<Problem> Project::problems() const {
+    std::vector<Problem> all = m_overview.problems;
+    for (const ImageEntry& entry : m_images)
+        all.insert(all.end(), entry.problems.begin(), entry.problems.end());
+    return all;
 }
 
 void Project::requireSoundClassLists() const {
-    if (classListsChangedOutside())
+    if (m_overview.classListsChangedOutside)
         throw Error(tr("A class list was changed outside the workbench, which would give existing "
                        "boxes other classes. Open the project in the window to repair it."));
 }
 
-void Project::repairClassLists(ClassLists::Repair how, const QString& author) {
-    // Reading a label file anew would count its image as finished.
-    indexAll();
-    std::vector<int> unfinished;
-    for (int index = 0; index < imageCount(); ++index)
-        if (image(index).status() == Status::InProgress)
-            unfinished.push_back(index);
-    m_classLists.repair(how);
-    reloadIndexed();
-    for (const int index : unfinished)
-        if (image(index).review.finished())
-            mark(index, Mark::Unfinished, author);
+void Project::now(const Job& job) {
+    if (m_callers == 0)
+        settle();
+    ++m_callers;
+    const auto leave = qScopeGuard([this] {
+        --m_callers;
+        collect();
+    });
+    job(m_books);
 }
 
-std::vector<Problem> Project::problems() const {
-    std::vector<Problem> all = m_classLists.problems();
-    const auto add = [&](const std::vector<Problem>& more) {
-        all.insert(all.end(), more.begin(), more.end());
-    };
-    add(m_store.problems());
-    add(m_scan.problems);
-    for (const ImageEntry& entry : m_images)
-        add(entry.problems);
-    return all;
+void Project::later(Job job) {
+    saveLater(-1, std::move(job));
 }
 
-void Project::reportUnreadable(int index, const QString& cause) {
-    m_unreadable.insert(image(index).path, cause);
-    reload(index);
+void Project::saveLater(int index, Job job, const std::function<void(ImageEntry&)>& expected) {
+    m_jobs.push_back({std::move(job), index});
+    if (expected) {
+        expected(m_images.at(index));
+        Q_EMIT imageChanged(index);
+    }
+    // Through the event loop, so that no caller on this thread is in the middle of using the files.
+    QMetaObject::invokeMethod(this, &Project::startNext, Qt::QueuedConnection);
 }
 
-/// The image as it is on disk at this moment, so that a change builds on outside edits.
-const ImageEntry& Project::editable(int index) {
-    refresh();
-    load(m_images.at(index));
-    if (!image(index).lock.isEmpty())
-        throw Error(image(index).lock);
+bool Project::saving() const {
+    return std::ranges::any_of(m_jobs, [](const Waiting& waiting) { return waiting.image >= 0; });
+}
+
+void Project::startNext() {
+    if (m_running && m_running->isResultReadyAt(0))
+        finishFirst();
+    if (m_running || m_jobs.empty() || m_callers > 0)
+        return;
+    m_running =
+        QtConcurrent::run(&m_pool, [this, job = m_jobs.front().job](QPromise<QString>& outcome) {
+            outcome.addResult(attempt(job, m_books));
+            QMetaObject::invokeMethod(this, &Project::startNext, Qt::QueuedConnection);
+        });
+}
+
+void Project::finishFirst() {
+    const QString failure = m_running ? m_running->result() : attempt(m_jobs.front().job, m_books);
+    m_running.reset();
+    const int index = m_jobs.front().image;
+    m_jobs.pop_front();
+    if (!failure.isEmpty() && index >= 0) // what was expected has not come true
+        attempt([index](Bookkeeper& books) { books.load(index); }, m_books);
+    collect();
+    if (!failure.isEmpty())
+        Q_EMIT failed(failure, index >= 0);
+}
+
+void Project::settle() {
+    while (!m_jobs.empty() && m_callers == 0)
+        finishFirst();
+}
+
+void Project::collect() {
+    const Overview before = std::exchange(m_overview, m_books.overview());
+    std::vector<int> changed;
+    for (auto& [index, entry] : m_books.takeEntries()) {
+        if (std::ranges::count(m_jobs, index, &Waiting::image) > 0)
+            continue; // what is expected of those jobs is newer
+        m_images[index] = std::move(entry);
+        changed.push_back(index);
+    }
+    if (before.classes != classes())
+        Q_EMIT classesChanged();
+    if (before.people != people())
+        Q_EMIT peopleChanged();
+    for (const int index : changed)
+        Q_EMIT imageChanged(index);
+    Q_EMIT worked();
+}
+
+void Project::together(const std::function<void()>& work) {
+    now([&](Bookkeeper& books) { books.store().change(work); });
+}
+
+RecordStore& Project::store() {
+    settle();
+    return m_books.store();
+}
+
+History Project::history(int index) {
+    std::optional<History> history;
+    now([&](Bookkeeper& books) { history = books.history(index); });
+    return history.value_or(History({}));
+}
+
+const ImageEntry& Project::reload(int index) {
+    now([&](Bookkeeper& books) { books.load(index); });
     return image(index);
 }
 
-void Project::commit(int index, const Revision& revision) {
-    // A new class must not take a number that some label file already uses without a name.
-    const QString path = image(index).path;
-    if (std::ranges::any_of(revision.change.put, [&](const BoxChange::Put& put) {
-            return m_labelSync.isNewLabel(path, put.box.label);
-        }))
-        indexAll();
-    m_store.append("revision", path, revision.fields());
-    if (image(index).damaged)
-        m_labelSync.replaceDamaged(path, revision.size);
-    reload(index);
+void Project::indexAll() {
+    while (m_overview.indexed < imageCount())
+        now([](Bookkeeper& books) { books.indexFor(1000); });
+}
+
+void Project::sweep() {
+    now(&Bookkeeper::sweepAll);
+}
+
+void Project::refresh() {
+    now(&Bookkeeper::refresh);
+}
+
+void Project::reportUnreadable(int index, const QString& cause) {
+    now([&](Bookkeeper& books) { books.reportUnreadable(index, cause); });
+}
+
+void Project::repairClassLists(ClassLists::Repair how, const QString& author) {
+    now([&](Bookkeeper& books) { books.repairClassLists(how, author); });
 }
 
 void Project::edit(int index, const BoxChange& change, const QString& author) {
-    const ImageEntry& entry = editable(index);
-    LabelBoxes boxes = entry.boxes;
-    change.applyTo(boxes);
-    for (const auto& [at, label] : change.put)
-        if (label.label.isEmpty() || label.label != label.label.trimmed() ||
-            label.label.contains('\n') || label.box.clipped(frameOf(entry.size)) != label.box ||
-            !(label.box.width() > 0 && label.box.height() > 0))
-            throw Error(tr("A box needs a one-line class name and an area inside the image."));
-    if (std::ssize(boxes) > YoloFile::mostRows)
-        throw Error(tr("An image can hold %1 boxes at most.").arg(YoloFile::mostRows));
-    if (boxes == entry.boxes && entry.status() != Status::Unlabelled && !entry.damaged)
-        return;
-    commit(index,
-           {.parents = entry.revision.isEmpty() ? QStringList() : QStringList{entry.revision},
-            .size = entry.size,
-            .change = BoxChange::between(entry.boxes, boxes),
-            .author = author});
+    now([&](Bookkeeper& books) { books.edit(index, change, author); });
 }
 
 void Project::resolveConflict(int index, const QString& revision, const QString& author) {
-    const QSize size = editable(index).size;
-    const History all = history(index);
-    QStringList parents{revision};
-    for (const Revision& head : all.heads())
-        if (head.id != revision)
-            parents.append(head.id);
-    commit(index, {.parents = parents, .size = size, .change = {}, .author = author});
+    now([&](Bookkeeper& books) { books.resolveConflict(index, revision, author); });
 }
 
 void Project::mark(int index, Mark mark, const QString& author) {
-    edit(index, {}, author);
-    record(index, "mark",
-           {{"revision", image(index).revision}, {"mark", Review::key(mark)}, {"person", author}});
+    now([&](Bookkeeper& books) { books.mark(index, mark, author); });
 }
 
 void Project::giveVerdict(int index, VerdictKind kind, const QString& name,
                           const QString& comment) {
-    const QString seen = image(index).revision;
-    const bool wasIndexed = image(index).indexed;
-    const ImageEntry& entry = editable(index);
-    const Person by = person(name);
-    QString objection = entry.review.objection(kind, by);
-    if (wasIndexed && entry.revision != seen)
-        objection = tr("The boxes have just been changed elsewhere. Look at them again.");
-    else if (entry.damaged)
-        objection = tr("The label file is damaged. Check the boxes, then verify the image.");
-    else if (objection.isEmpty() && kind == VerdictKind::Return && comment.trimmed().isEmpty())
-        objection = tr("Say in a comment what should change.");
-    if (!objection.isEmpty()) {
-        Q_EMIT imageChanged(index);
-        throw Error(objection);
-    }
-
-    const bool corrects = kind == VerdictKind::Accept && entry.review.corrected();
-    const Verdict verdict{corrects ? VerdictKind::Correct : kind, entry.revision, by.name,
-                          comment.trimmed(),
-                          entry.review.round() + (kind == VerdictKind::Submit ? 1 : 0)};
-    if (m_store.about(by.name.toCaseFolded(), "person").empty())
-        setPerson(by);
-    record(index, "verdict", verdict.fields());
+    if (saving())
+        settle();
+    const std::optional<QString> seen =
+        image(index).indexed ? std::optional(image(index).revision) : std::nullopt;
+    now([&](Bookkeeper& books) { books.giveVerdict(index, kind, name, comment, seen); });
 }
 
 void Project::record(int index, const QString& type, const QJsonObject& fields) {
-    m_store.append(type, image(index).path, fields);
-    reload(index);
-}
-
-std::vector<Person> Project::people() const {
-    QMap<QString, Person> latest;
-    for (const Record& record : m_store.ofType("person"))
-        latest.insert(record.subject(),
-                      {record.string("name"), record.string("role") == Review::key(Role::Senior)
-                                                  ? Role::Senior
-                                                  : Role::Annotator});
-    return {latest.cbegin(), latest.cend()};
-}
-
-Person Project::person(const QString& name) const {
-    for (const Person& known : people())
-        if (sameName(known.name, name.simplified()))
-            return known;
-    return {name.simplified()};
+    now([&](Bookkeeper& books) { books.record(index, type, fields); });
 }
 
 void Project::setPerson(const Person& person) {
-    const QString name = person.name.simplified();
-    if (name.isEmpty())
-        throw Error(tr("A person needs a name."));
-    m_store.append("person", name.toCaseFolded(),
-                   {{"name", name}, {"role", Review::key(person.role)}});
-    Q_EMIT peopleChanged();
+    now([&](Bookkeeper& books) { books.setPerson(person); });
 }
 
 } // namespace fvrt

@@ -13,12 +13,23 @@ const QStringList& markKeys() {
     return keys;
 }
 
+bool isAmong(const std::vector<const Revision*>& revisions, const QString& id) {
+    return std::ranges::count(revisions, id, &Revision::id) > 0;
+}
+
 template <typename Enum>
 QString pick(const QStringList& names, Enum value) {
     return names[static_cast<int>(value)];
 }
 
 } // namespace
+
+Person personAmong(const std::vector<Person>& people, const QString& name) {
+    for (const Person& known : people)
+        if (sameName(known.name, name.simplified()))
+            return known;
+    return {name.simplified()};
+}
 
 QJsonObject Verdict::fields() const {
     return {{"verdict", Review::key(kind)},
@@ -29,8 +40,8 @@ QJsonObject Verdict::fields() const {
 }
 
 Review::Review(const History& history, const Records& records) {
-    const Revision* head = history.head();
-    if (head == nullptr)
+    const std::vector<const Revision*> equals = history.headAndEquals();
+    if (equals.empty())
         return;
     for (const Record& record : records) {
         const qsizetype kind = verdictKeys().indexOf(record.string("verdict"));
@@ -48,7 +59,8 @@ Review::Review(const History& history, const Records& records) {
         // An edit clears a mark, except that unfinished stands until somebody says otherwise.
         if (mark >= 0) {
             const auto said = static_cast<Mark>(mark);
-            const bool stands = said == Mark::Unfinished || record.string("revision") == head->id;
+            const bool stands =
+                said == Mark::Unfinished || isAmong(equals, record.string("revision"));
             m_mark = stands ? std::optional(said) : std::nullopt;
         }
     }
@@ -56,10 +68,11 @@ Review::Review(const History& history, const Records& records) {
 }
 
 Status Review::statusOf(const History& history) {
-    const Revision& head = *history.head();
+    const std::vector<const Revision*> equals = history.headAndEquals();
+    const Revision& head = *equals.back();
     const std::vector<const Revision*> line = history.lineage(head.id);
     for (const Revision* revision : line) {
-        m_labeller = revision->author;
+        m_labeller = revision->continues.isEmpty() ? revision->author : QString();
         if (!m_labeller.isEmpty() ||
             (!m_verdicts.empty() && revision->id == m_verdicts.front().revision))
             break;
@@ -73,7 +86,7 @@ Status Review::statusOf(const History& history) {
         const Verdict& last = m_verdicts.back();
         if (last.kind == VerdictKind::Return)
             return Status::Returned;
-        if (last.revision == head.id)
+        if (isAmong(equals, last.revision))
             return last.kind == VerdictKind::Submit    ? Status::Submitted
                    : last.kind == VerdictKind::Approve ? Status::Approved
                                                        : Status::Accepted;
@@ -81,7 +94,8 @@ Status Review::statusOf(const History& history) {
         const auto judged = std::ranges::find(line, last.revision, &Revision::id);
         m_corrected = last.kind != VerdictKind::Approve && judged != line.end() &&
                       std::all_of(judged + 1, line.end(), [&](const Revision* later) {
-                          return !later->author.isEmpty() && !sameName(later->author, m_submitter);
+                          return !later->batch.isEmpty() || (!later->author.isEmpty() &&
+                                                             !sameName(later->author, m_submitter));
                       });
         if (m_corrected)
             return Status::Submitted;

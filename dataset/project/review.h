@@ -14,7 +14,12 @@ enum class Role {
 struct Person {
     QString name;
     Role role = Role::Annotator;
+
+    bool operator==(const Person&) const = default;
 };
+
+/// A name that is not among them is an annotator's.
+Person personAmong(const std::vector<Person>& people, const QString& name);
 
 enum class VerdictKind { Submit, Accept, Correct, Return, Approve };
 

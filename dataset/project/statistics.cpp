@@ -12,7 +12,7 @@ Statistics::Statistics(const Project& project) {
     }
     std::vector<const ImageEntry*> lastSeenIn(classes.size(), nullptr);
     for (const ImageEntry& image : project.images()) {
-        if (!image.indexed)
+        if (!image.indexed || image.deleted)
             continue;
         ++m_byStatus[static_cast<size_t>(image.status())];
         ++m_bySubset[static_cast<size_t>(image.subset)];

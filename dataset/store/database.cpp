@@ -1,66 +1,77 @@
 #include "dataset/store/database.h"
 
 #include <QCoreApplication>
-#include <QSqlError>
-#include <QSqlRecord>
-#include <QUuid>
+#include <QScopeGuard>
+#include <sqlite3.h>
 
 namespace fvrt {
 namespace {
 
-[[noreturn]] void fail(const QSqlDatabase& connection, const QSqlError& error) {
-    const QString message = QCoreApplication::translate("Database", "The database %1 failed: %2")
-                                .arg(connection.databaseName(), error.text());
-    constexpr int sqliteCorrupt = 11;
-    constexpr int sqliteNotADatabase = 26;
-    const int code = error.nativeErrorCode().toInt() & 0xFF;
-    if (code == sqliteCorrupt || code == sqliteNotADatabase)
-        throw DamagedDatabase(message);
-    throw Error(message);
+int bind(sqlite3_stmt* statement, int position, const QVariant& value) {
+    if (!value.isValid())
+        return sqlite3_bind_null(statement, position);
+    if (value.typeId() != QMetaType::QString)
+        return sqlite3_bind_int64(statement, position, value.toLongLong());
+    const QByteArray text = value.toString().toUtf8();
+    return sqlite3_bind_text64(statement, position, text.constData(), text.size(), SQLITE_TRANSIENT,
+                               SQLITE_UTF8);
+}
+
+QVariant cell(sqlite3_stmt* statement, int column) {
+    const int type = sqlite3_column_type(statement, column);
+    if (type == SQLITE_NULL)
+        return {};
+    if (type == SQLITE_INTEGER)
+        return sqlite3_column_int64(statement, column);
+    const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement, column));
+    return QString::fromUtf8(text, sqlite3_column_bytes(statement, column));
 }
 
 } // namespace
 
 Database::Database(const QString& path)
-    : m_name(QUuid::createUuid().toString()),
-      m_connection(QSqlDatabase::addDatabase("QSQLITE", m_name)) {
-    m_connection.setDatabaseName(path.isEmpty() ? ":memory:" : path);
-    m_connection.setConnectOptions("QSQLITE_BUSY_TIMEOUT=30000");
-    if (!m_connection.open())
-        fail(m_connection, m_connection.lastError());
+    : m_path(path.isEmpty() ? ":memory:" : path), m_connection(nullptr, sqlite3_close) {
+    sqlite3* connection = nullptr;
+    const int status = sqlite3_open(m_path.toUtf8().constData(), &connection);
+    m_connection.reset(connection);
+    check(status);
+    sqlite3_busy_timeout(connection, 30000);
 }
 
-Database::~Database() {
-    m_prepared.clear();
-    m_connection = {};
-    QSqlDatabase::removeDatabase(m_name);
+void Database::check(int status) const {
+    if (status == SQLITE_OK || status == SQLITE_DONE)
+        return;
+    const QString message = QCoreApplication::translate("Database", "The database %1 failed: %2")
+                                .arg(m_path, QString::fromUtf8(sqlite3_errmsg(m_connection.get())));
+    if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
+        throw DamagedDatabase(message);
+    throw Error(message);
+}
+
+sqlite3_stmt* Database::prepared(const QString& sql) {
+    auto& statement = m_prepared.try_emplace(sql, nullptr, sqlite3_finalize).first->second;
+    if (!statement) {
+        sqlite3_stmt* fresh = nullptr;
+        check(
+            sqlite3_prepare_v2(m_connection.get(), sql.toUtf8().constData(), -1, &fresh, nullptr));
+        statement.reset(fresh);
+    }
+    return statement.get();
 }
 
 QList<QVariantList> Database::run(const QString& sql, const QVariantList& values) {
-    auto found = m_prepared.find(sql);
-    if (found == m_prepared.end()) {
-        QSqlQuery fresh(m_connection);
-        fresh.setForwardOnly(true);
-        if (!fresh.prepare(sql))
-            fail(m_connection, fresh.lastError());
-        found = m_prepared.emplace(sql, std::move(fresh)).first;
-    }
-    QSqlQuery& query = found->second;
+    sqlite3_stmt* statement = prepared(sql);
+    const auto reset = qScopeGuard([statement] { sqlite3_reset(statement); });
     for (int i = 0; i < values.size(); ++i)
-        query.bindValue(i, values[i]);
-    if (!query.exec())
-        fail(m_connection, query.lastError());
-
+        check(bind(statement, i + 1, values[i]));
     QList<QVariantList> rows;
-    const int columns = query.record().count();
-    while (query.next()) {
+    int status = SQLITE_OK;
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
         QVariantList& row = rows.emplace_back();
-        for (int column = 0; column < columns; ++column)
-            row.append(query.value(column));
+        for (int column = 0; column < sqlite3_column_count(statement); ++column)
+            row.append(cell(statement, column));
     }
-    if (query.lastError().isValid())
-        fail(m_connection, query.lastError());
-    query.finish();
+    check(status);
     return rows;
 }
 
@@ -79,7 +90,7 @@ void Database::transaction(const std::function<void()>& work) {
         m_inTransaction = false;
     } catch (...) {
         m_inTransaction = false;
-        m_connection.rollback();
+        sqlite3_exec(m_connection.get(), "ROLLBACK", nullptr, nullptr, nullptr);
         throw;
     }
 }

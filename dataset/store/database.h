@@ -2,11 +2,14 @@
 
 #include "dataset/error.h"
 
-#include <QSqlDatabase>
-#include <QSqlQuery>
+#include <QVariant>
 
 #include <functional>
 #include <map>
+#include <memory>
+
+struct sqlite3;
+struct sqlite3_stmt;
 
 namespace fvrt {
 
@@ -15,14 +18,11 @@ class DamagedDatabase : public Error {
     using Error::Error;
 };
 
-/// One SQLite connection, for the thread that opened it. Failures throw Error.
+/// One SQLite connection, for one thread at a time. Failures throw Error.
 class Database {
 public:
     /// An empty path opens a database in memory.
     explicit Database(const QString& path);
-    ~Database();
-    Database(const Database&) = delete;
-    Database& operator=(const Database&) = delete;
 
     /// Runs one statement with its `?` bound to `values`, and returns its rows.
     QList<QVariantList> run(const QString& sql, const QVariantList& values = {});
@@ -33,9 +33,12 @@ public:
     void transaction(const std::function<void()>& work);
 
 private:
-    QString m_name;
-    QSqlDatabase m_connection;
-    std::map<QString, QSqlQuery> m_prepared;
+    void check(int status) const;
+    sqlite3_stmt* prepared(const QString& sql);
+
+    QString m_path;
+    std::unique_ptr<sqlite3, int (*)(sqlite3*)> m_connection;
+    std::map<QString, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> m_prepared;
     bool m_inTransaction = false;
 };
 

@@ -50,11 +50,15 @@ std::unique_ptr<Database> openWithSchema(const QString& path) {
     database->run("PRAGMA journal_mode = WAL");
     database->run("PRAGMA synchronous = FULL");
     database->transaction([&] {
-        if (database->value("PRAGMA user_version").toInt() != 0)
-            return;
-        for (const QString& statement : QString(schema).split(';'))
-            database->run(statement);
-        database->run(QString("PRAGMA user_version = %1").arg(schemaVersion));
+        if (database->value("PRAGMA user_version").toInt() == 0) {
+            for (const QString& statement : QString(schema).split(';'))
+                database->run(statement);
+            database->run(QString("PRAGMA user_version = %1").arg(schemaVersion));
+        }
+        for (const char* field : {"path", "print"})
+            database->run(QString("CREATE INDEX IF NOT EXISTS images_by_%1 ON records (body ->> "
+                                  "'%1') WHERE type = 'image'")
+                              .arg(field));
     });
     return database;
 }
@@ -121,8 +125,10 @@ std::unique_ptr<Database> RecordStore::open(const QString& path) {
 void RecordStore::takeLocalState(Database& other) {
     batch([&] {
         for (const QVariantList& row :
-             other.run("SELECT id, type, subject, seq, body FROM records WHERE journal IS NULL"))
+             other.run("SELECT id, type, subject, seq, body FROM records WHERE journal IS NULL")) {
             m_database->run("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, NULL)", row);
+            m_own.insert(row[0].toString());
+        }
         for (const QVariantList& row : other.run("SELECT image, revision FROM label_files"))
             m_database->run("INSERT OR IGNORE INTO label_files VALUES (?, ?)", row);
     });
@@ -161,6 +167,22 @@ Records RecordStore::ofType(const QString& type) const {
     return select("type = ?", {type});
 }
 
+bool RecordStore::hasAny(const QString& type) const {
+    return m_database->value("SELECT 1 FROM records WHERE type = ? LIMIT 1", {type}).toBool();
+}
+
+Records RecordStore::imageRecords(const QString& field, const QString& value) const {
+    return select(QString("rowid IN (SELECT rowid FROM records INDEXED BY images_by_%1 WHERE type "
+                          "= 'image' AND body ->> '%1' = ?)")
+                      .arg(field),
+                  {value});
+}
+
+int RecordStore::nextSequence(const QString& subject) const {
+    return m_database->value("SELECT max(seq) FROM records WHERE subject = ?", {subject}).toInt() +
+           1;
+}
+
 void RecordStore::insert(const Record& record, const QVariant& journal) {
     m_database->run("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) "
                     "DO UPDATE SET journal = ifnull(journal, excluded.journal)",
@@ -170,14 +192,13 @@ void RecordStore::insert(const Record& record, const QVariant& journal) {
 
 void RecordStore::observe(const Record& record) {
     insert(record, {});
+    m_own.insert(record.id);
 }
 
 Record RecordStore::append(const QString& type, const QString& subject, QJsonObject fields) {
     Record record;
     change([&] {
-        fields["seq"] =
-            m_database->value("SELECT max(seq) FROM records WHERE subject = ?", {subject}).toInt() +
-            1;
+        fields["seq"] = nextSequence(subject);
         fields["time"] = QDateTime::currentDateTimeUtc().toString(Qt::ISODateWithMs);
         record = Record::make(type, subject, fields);
         observe(record);
@@ -244,12 +265,20 @@ void RecordStore::readJournals() {
     }
 }
 
-Records RecordStore::news() {
+QHash<QString, QSet<QString>> RecordStore::news() {
     if (m_access == Access::ReadWrite && m_databasePath.isEmpty() && !readIdentity().isEmpty())
         persist();
     readJournals();
-    const qint64 last = m_database->value("SELECT max(rowid) FROM records").toLongLong();
-    return select("rowid > ? AND rowid <= ?", {std::exchange(m_lastSeenRow, last), last});
+    QHash<QString, QSet<QString>> subjects;
+    for (const QVariantList& row : m_database->run(
+             "SELECT rowid, id, type, subject FROM records WHERE rowid > ? ORDER BY rowid",
+             {m_lastSeenRow})) {
+        m_lastSeenRow = row[0].toLongLong();
+        if (!m_own.contains(row[1].toString()))
+            subjects[row[2].toString()].insert(row[3].toString());
+    }
+    m_own.clear();
+    return subjects;
 }
 
 QString RecordStore::revisionInFile(const QString& image) const {

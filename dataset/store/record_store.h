@@ -4,6 +4,7 @@
 #include "dataset/store/record.h"
 
 #include <QCoreApplication>
+#include <QSet>
 
 #include <memory>
 
@@ -16,7 +17,7 @@ enum class Access {
 
 /// A project's records: in SQLite in the user's data folder, and as text under `.fvrt/records/`,
 /// from which any copy rebuilds its own database. Until somebody changes something, both exist
-/// only in memory. For one thread; other processes may use the same project.
+/// only in memory. For one thread at a time; other processes may use the same project.
 class RecordStore {
     Q_DECLARE_TR_FUNCTIONS(RecordStore)
 public:
@@ -29,6 +30,11 @@ public:
     /// In their order of sequence. No type means all types.
     Records about(const QString& subject, const QString& type = {}) const;
     Records ofType(const QString& type) const;
+    bool hasAny(const QString& type) const;
+    /// The "image" records whose `field`, "path" or "print", has that value.
+    Records imageRecords(const QString& field, const QString& value) const;
+    /// Above that of every record about the subject.
+    int nextSequence(const QString& subject) const;
 
     /// Stores something that a person did, after all that is known about its subject, durably.
     Record append(const QString& type, const QString& subject, QJsonObject fields);
@@ -40,9 +46,9 @@ public:
     /// Groups many observations, for speed.
     void batch(const std::function<void()>& work) { m_database->transaction(work); }
 
-    /// Takes in what other copies and processes have written, and returns the records that have
-    /// arrived from anywhere since the last call.
-    Records news();
+    /// Takes in what other copies and processes have written since the last call, and returns the
+    /// subjects of those records by their type.
+    QHash<QString, QSet<QString>> news();
 
     /// The revision that this copy last saw in an image's label file, or empty.
     QString revisionInFile(const QString& image) const;
@@ -66,6 +72,7 @@ private:
     std::unique_ptr<Database> m_database;
     bool m_changing = false;
     qint64 m_lastSeenRow = 0;
+    QSet<QString> m_own; ///< the ids of later rows that are no news
     std::vector<Problem> m_problems;
 };
 

@@ -4,6 +4,7 @@
 
 #include <QApplication>
 #include <QComboBox>
+#include <QFileDialog>
 #include <QLineEdit>
 #include <QTest>
 
@@ -15,6 +16,7 @@ Driver::Driver(const QString& folder) {
         m_window.open(folder);
     m_window.show();
     focusWindow();
+    settle();
 }
 
 void Driver::focusWindow() {
@@ -23,15 +25,22 @@ void Driver::focusWindow() {
         throw Error("The window did not become active");
 }
 
+void Driver::settle() {
+    QCoreApplication::processEvents();
+    if (m_window.projectView() != nullptr)
+        project().settle();
+    QCoreApplication::processEvents();
+}
+
 void Driver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
     focusWindow();
     QTest::keyClick(QApplication::focusWidget(), key, modifiers);
-    QCoreApplication::processEvents();
+    settle();
 }
 
 void Driver::click(const QString& id) {
     QTest::mouseClick(find<QAbstractButton>(id), Qt::LeftButton);
-    QCoreApplication::processEvents();
+    settle();
 }
 
 void Driver::choose(const QString& comboBox, const QString& textStart) {
@@ -41,39 +50,67 @@ void Driver::choose(const QString& comboBox, const QString& textStart) {
         throw Error(comboBox + " does not offer " + textStart);
     box->setCurrentIndex(index);
     Q_EMIT box->activated(index);
-    QCoreApplication::processEvents();
+    settle();
 }
 
 void Driver::fill(const QString& id, const QString& text) {
     auto* field = find<QWidget>(id);
     field->setFocus();
     QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);
-    QTest::keyClicks(field, text);
+    for (const QChar character : text) {
+        QKeyEvent typed(QEvent::KeyPress, character == u'\r' ? Qt::Key_Return : Qt::Key_unknown, {},
+                        character);
+        QApplication::sendEvent(field, &typed);
+    }
 }
 
-void Driver::clickAt(QPointF point) {
-    drag(point, point);
+void Driver::answer(const QString& banner, const QString& textEnd) {
+    for (QPushButton* choice : find<Banner>(banner)->findChildren<QPushButton*>())
+        if (choice->isVisible() && choice->text().endsWith(textEnd))
+            choice->click();
+    settle();
+}
+
+void Driver::withFile(const QString& path, const std::function<void()>& work) {
+    QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+    QTimer answering;
+    QObject::connect(&answering, &QTimer::timeout, &answering, [&] {
+        if (QDialog* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget())) {
+            dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path);
+            dialog->accept();
+        }
+    });
+    answering.start(50);
+    work();
+}
+
+void Driver::point(QEvent::Type type, QPointF point, Qt::KeyboardModifiers modifiers) const {
+    auto* canvas = find<Canvas>("canvas");
+    const QPointF at = canvas->view().toScreen(point);
+    QMouseEvent event(type, at, canvas->mapToGlobal(at),
+                      type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton,
+                      type == QEvent::MouseButtonRelease ? Qt::NoButton : Qt::LeftButton,
+                      modifiers);
+    QApplication::sendEvent(canvas, &event);
+}
+
+void Driver::clickAt(QPointF point, Qt::KeyboardModifiers modifiers) {
+    drag(point, point, modifiers);
 }
 
 void Driver::drag(QPointF from, QPointF to, Qt::KeyboardModifiers modifiers) {
-    auto* canvas = find<Canvas>("canvas");
-    canvas->setFocus();
-    const auto send = [&](QEvent::Type type, QPointF point, Qt::MouseButtons held) {
-        const QPointF at = canvas->toScreen(point);
-        QMouseEvent event(type, at, canvas->mapToGlobal(at),
-                          type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton, held,
-                          modifiers);
-        QApplication::sendEvent(canvas, &event);
-    };
-    send(QEvent::MouseButtonPress, from, Qt::LeftButton);
-    send(QEvent::MouseMove, to, Qt::LeftButton);
-    send(QEvent::MouseButtonRelease, to, Qt::NoButton);
+    find<Canvas>("canvas")->setFocus();
+    point(QEvent::MouseButtonPress, from, modifiers);
+    point(QEvent::MouseMove, to, modifiers);
+    point(QEvent::MouseButtonRelease, to, modifiers);
+    settle();
 }
 
 void Driver::answerClass(const QString& typed) {
     fill("className", typed);
     QTest::keyClick(find<QLineEdit>("className"), Qt::Key_Return);
     focusWindow();
+    settle();
 }
 
 void Driver::draw(const Box& box, const QString& label) {
@@ -96,7 +133,10 @@ void Driver::screenshot(const QString& name) {
     if (folder.isEmpty())
         return;
     QTest::qWait(400);
-    m_window.grab().save(QDir(folder).filePath(name + ".png"));
+    QWidget* front = QApplication::activePopupWidget() != nullptr
+                         ? QApplication::activePopupWidget()
+                         : QApplication::activeModalWidget();
+    (front != nullptr ? front : &m_window)->grab().save(QDir(folder).filePath(name + ".png"));
 }
 
 } // namespace fvrt::test

@@ -17,6 +17,7 @@ public:
 
     MainWindow& window() { return m_window; }
     const ImageEntry& image() const { return m_window.projectView()->document().image(); }
+    Document& document() const { return m_window.projectView()->document(); }
     Project& project() const { return m_window.projectView()->session().project(); }
 
     /// The visible widget with that id. Throws if there is none.
@@ -33,8 +34,15 @@ public:
     void choose(const QString& comboBox, const QString& textStart);
     void fill(const QString& id, const QString& text);
 
+    /// Clicks the button of that banner whose text ends so.
+    void answer(const QString& banner, const QString& textEnd);
+    /// Answers the file dialog that `work` opens.
+    void withFile(const QString& path, const std::function<void()>& work);
+
     // Points are in the image's pixels.
-    void clickAt(QPointF point);
+    /// One event of the left button, without waiting for what it causes.
+    void point(QEvent::Type type, QPointF point, Qt::KeyboardModifiers modifiers = {}) const;
+    void clickAt(QPointF point, Qt::KeyboardModifiers modifiers = {});
     void drag(QPointF from, QPointF to, Qt::KeyboardModifiers modifiers = {});
     /// Types into the class picker and confirms.
     void answerClass(const QString& typed);
@@ -46,6 +54,8 @@ public:
 
 private:
     void focusWindow();
+    /// Waits until what was done has been saved.
+    void settle();
 
     MainWindow m_window;
 };

@@ -1,10 +1,14 @@
 #include "tests/app/driver.h"
 #include "ui/annotate/canvas.h"
 #include "ui/annotate/guideline.h"
+#include "ui/common/keys.h"
 
 #include <QApplication>
+#include <QKeySequenceEdit>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QSettings>
+#include <QTableView>
 #include <QTest>
 
 using namespace fvrt;
@@ -26,6 +30,8 @@ struct TwoImages : Sandbox {
 class TestEditor : public QObject {
     Q_OBJECT
 private Q_SLOTS:
+    void cleanup() { QSettings().clear(); }
+
     void drawsAdjustsAndUndoes() {
         const TwoImages folder;
         Driver app(folder.path());
@@ -85,14 +91,15 @@ private Q_SLOTS:
         const TwoImages folder;
         Driver app(folder.path());
         const Canvas* canvas = app.find<Canvas>("canvas");
-        const QRectF fitted = canvas->toScreen(left);
-        app.press(Qt::Key_Plus, Qt::ControlModifier);
-        const QRectF zoomed = canvas->toScreen(left);
-        QCOMPARE(zoomed.width(), fitted.width() * 1.25);
+        const QRectF fitted = canvas->view().toScreen(left);
+        for (int step = 0; step < 5; ++step)
+            app.press(Qt::Key_Plus, Qt::ControlModifier);
+        const QRectF zoomed = canvas->view().toScreen(left);
+        QCOMPARE(zoomed.width(), fitted.width() + left.width() / 2);
         app.drag({100, 50}, {110, 50});
-        QCOMPARE_GT(canvas->toScreen(left).left(), zoomed.left() + 20);
+        QCOMPARE_GT(canvas->view().toScreen(left).left(), zoomed.left() + 20);
         app.press(Qt::Key_F, Qt::ControlModifier);
-        QCOMPARE(canvas->toScreen(left), fitted);
+        QCOMPARE(canvas->view().toScreen(left), fitted);
     }
 
     void leavingFinishesAnImageAndUndoSurvives() {
@@ -146,9 +153,7 @@ private Q_SLOTS:
         Driver app(there.path());
         QCOMPARE(app.image().status(), Status::Conflict);
         app.screenshot("conflict");
-        for (QPushButton* choice : app.find<Banner>("imageNotice")->findChildren<QPushButton*>())
-            if (choice->isVisible() && choice->text().endsWith("label file, boxes: 1"))
-                choice->click();
+        app.answer("imageNotice", "label file, boxes: 1");
         QCOMPARE(app.image().status(), Status::InProgress);
         QCOMPARE(there.read("a.txt"), older);
     }
@@ -161,7 +166,7 @@ private Q_SLOTS:
         QVERIFY(app.find<Banner>("imageNotice")->text().contains("a.png: not a readable image"));
         app.press(Qt::Key_D);
         QVERIFY(app.find<Banner>("imageNotice")->text().contains("b.txt: line 2"));
-        QCOMPARE(app.find<QListWidget>("boxes")->count(), 1);
+        QCOMPARE(app.find<QListView>("boxes")->model()->rowCount(), 1);
         app.screenshot("damaged");
         app.click("dataset");
         auto* problems = app.find<QTreeWidget>("problems");
@@ -179,23 +184,150 @@ private Q_SLOTS:
             QVERIFY(Driver(folder.path(path)).image().boxes.at(0).occluded);
     }
 
-    void exportsFromTheDatasetWorkspace() {
+    void severalBoxesChangeTogether() {
         const TwoImages folder;
-        folder.write("a.txt", "0 0.25 0.3 0.3 0.4\n");
-        QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
         Driver app(folder.path());
-        app.click("dataset");
-        QTimer answering;
-        connect(&answering, &QTimer::timeout, this, [&] {
-            if (auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget())) {
-                dialog->findChild<QLineEdit*>("fileNameEdit")->setText(folder.path("out.json"));
-                dialog->accept();
-            }
-        });
-        answering.start(50);
-        app.click("exportCoco");
-        QVERIFY(folder.read("out.json").contains("[20.0,10.0,60.0,40.0]"));
-        QVERIFY(!folder.read("out.json").contains("b.png"));
+        for (const double x : {10, 70, 130})
+            app.draw({x, 20, x + 40, 60}, "apple");
+        app.drag({2, 5}, {115, 80}, Qt::ShiftModifier);
+        app.clickAt({150, 40}, Qt::ControlModifier);
+        QCOMPARE(app.document().selectedBoxes().size(), 2U);
+        app.drag({90, 40}, {40, 45});
+        app.press(Qt::Key_Down, Qt::ControlModifier);
+        app.press(Qt::Key_O);
+        app.press(Qt::Key_E, Qt::ControlModifier);
+        app.answerClass("pear");
+        QCOMPARE(app.image().boxes[1].box, (Box{60, 25, 100, 66}));
+        QVERIFY(app.image().boxes[0].occluded && !app.image().boxes[2].occluded);
+        QCOMPARE(folder.read("a.txt").count("\n1 "), 1);
+        app.press(Qt::Key_C, Qt::ControlModifier);
+        app.press(Qt::Key_Delete);
+        QCOMPARE(app.image().boxes.size(), 1U);
+        app.press(Qt::Key_D);
+        app.press(Qt::Key_V, Qt::ControlModifier | Qt::ShiftModifier);
+        QCOMPARE(app.image().boxes.at(1).box, (Box{120, 50, 200, 132}));
+    }
+
+    void stackedAndHiddenBoxes() {
+        const TwoImages folder;
+        Driver app(folder.path());
+        app.draw(left, "apple");
+        app.draw(left.shifted(10, 10), "pear");
+        app.clickAt({50, 35});
+        app.press(Qt::Key_C);
+        QCOMPARE(app.document().selectedBox()->label, "apple");
+        app.choose("boxFilter", "pear");
+        app.press(Qt::Key_A, Qt::ShiftModifier);
+        app.press(Qt::Key_Delete);
+        QCOMPARE(app.image().boxes.at(0).label, "apple");
+        app.press(Qt::Key_H, Qt::ControlModifier);
+        app.clickAt({50, 35});
+        QVERIFY(app.document().selectedBox() == nullptr);
+    }
+
+    void modesAreRememberedAndNumbersPickClasses() {
+        const TwoImages folder;
+        folder.write("classes.txt", "apple\npear\nfig\n");
+        {
+            Driver app(folder.path());
+            app.press(Qt::Key_3);
+            app.drag({10, 10}, {50, 40});
+            app.press(Qt::Key_W);
+            app.drag({60, 10}, {90, 40});
+            app.screenshot("picker");
+            QTest::keyClick(app.find<QLineEdit>("className"), Qt::Key_1);
+            app.press(Qt::Key_2);
+            QVERIFY(folder.read("a.txt").startsWith("2 ") && folder.read("a.txt").contains("\n1 "));
+            for (const Qt::Key key : {Qt::Key_A, Qt::Key_R, Qt::Key_N})
+                app.press(key, Qt::ControlModifier | Qt::ShiftModifier);
+            app.press(Qt::Key_D);
+        }
+        Driver app(folder.path());
+        app.draw({10, 10, 90, 40}, "kiwi");
+        app.drag({100, 10}, {120, 90});
+        QCOMPARE(app.image().path, "b.png");
+        QVERIFY(app.image().boxes.at(1).label == "kiwi" &&
+                app.image().boxes[1].box == Box({100, 10, 120, 30}));
+    }
+
+    void theViewIsKeptOnRequestAndBrightnessIsOnlyShown() {
+        const TwoImages folder;
+        Driver app(folder.path());
+        auto* canvas = app.find<Canvas>("canvas");
+        app.draw(left, "apple");
+        app.press(Qt::Key_Z);
+        const double zoom = canvas->view().zoom();
+        QCOMPARE(canvas->view().toScreen(left).center().toPoint(),
+                 canvas->view().centre().toPoint());
+        app.press(Qt::Key_V);
+        app.press(Qt::Key_D);
+        QCOMPARE(canvas->view().zoom(), zoom);
+        const auto green = [&] {
+            return qGreen(canvas->grab().toImage().pixel(canvas->rect().center()));
+        };
+        const int plain = green();
+        app.press(Qt::Key_B);
+        QCOMPARE_GT(green(), plain + 10);
+        app.press(Qt::Key_B, Qt::ControlModifier);
+        QCOMPARE(green(), plain);
+    }
+
+    void hintsAreFixedOrDismissedWithOneKey() {
+        const TwoImages folder;
+        {
+            Driver app(folder.path());
+            app.draw(left, "apple");
+            app.draw(left.shifted(1, 0), "apple");
+            QCOMPARE(app.find<QLabel>("hintTitle")->text(), "Duplicate box");
+            app.screenshot("hint");
+            app.press(Qt::Key_F);
+            QCOMPARE(app.image().boxes.size(), 1U);
+            app.press(Qt::Key_Z, Qt::ControlModifier);
+            app.press(Qt::Key_F, Qt::ShiftModifier);
+        }
+        const Driver app(folder.path());
+        QVERIFY(app.image().boxes.size() == 2 && app.image().hints.empty());
+    }
+
+    void filtersNarrowTheList() {
+        const Sandbox folder;
+        folder.addScenes(5, 2);
+        Driver app(folder.path());
+        app.project().indexAll();
+        app.press(Qt::Key_D, Qt::ShiftModifier);
+        QCOMPARE(app.image().path, "scene-4.jpg");
+        app.draw(left, "quince");
+        app.press(Qt::Key_O);
+        QTest::qWait(300);
+        for (const auto& [filter, choice] :
+             {std::pair{"classFilter", QString("quince")},
+              {"imageFilter", "With occluded"},
+              {"personFilter", app.document().session().person().name}}) {
+            app.choose(filter, choice);
+            QCOMPARE(app.find<QTableView>("images")->model()->rowCount(), 1);
+            app.choose(filter, "A");
+        }
+    }
+
+    void commandsAreFoundByNameAndRebound() {
+        const TwoImages folder;
+        {
+            Driver app(folder.path());
+            QSet<QKeySequence> keys;
+            for (const QAction* action : Keys::actionsIn(&app.window()))
+                for (const QKeySequence& key : action->shortcuts())
+                    QVERIFY2(!keys.contains(key) && *keys.insert(key) == key,
+                             qPrintable(key.toString()));
+            app.press(Qt::Key_K, Qt::ControlModifier);
+            app.screenshot("commands");
+            app.fill("commandSearch", "next image");
+            QTest::keyClick(app.find<QKeySequenceEdit>("commandKey"), Qt::Key_W);
+            app.fill("commandSearch", "verify\r");
+            QTRY_COMPARE(app.image().review.mark(), std::optional(Mark::Verified));
+        }
+        Driver app(folder.path());
+        app.press(Qt::Key_W);
+        QCOMPARE(app.image().path, "b.png");
     }
 
     void welcomeOffersTheDemoAndRecentProjects() {

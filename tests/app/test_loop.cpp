@@ -95,11 +95,11 @@ private Q_SLOTS:
         app->fill("imageSearch", "scene-42\r");
         app->click("suggestImage");
         QTRY_VERIFY_WITH_TIMEOUT(!app->image().suggestions.empty(), minutes);
-        const auto* list = app->find<QListWidget>("boxes");
+        const auto* list = app->find<QListView>("boxes")->model();
         app->find<QSlider>("confidence")->setValue(95);
-        const int confident = list->count();
+        const int confident = list->rowCount();
         app->find<QSlider>("confidence")->setValue(5);
-        QCOMPARE_GT(list->count(), confident);
+        QCOMPARE_GT(list->rowCount(), confident);
         QCOMPARE(folder.read("scene-42.txt"), "<missing>");
         const Suggestions offered = app->image().suggestions;
         QTest::mouseClick(list->viewport(), Qt::LeftButton, {},

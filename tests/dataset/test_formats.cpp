@@ -1,4 +1,5 @@
 #include "dataset/formats/text_file.h"
+#include "dataset/formats/yolo.h"
 #include "dataset/images/image_reader.h"
 #include "tests/support/sandbox.h"
 
@@ -37,8 +38,8 @@ private Q_SLOTS:
     void rowsAsPeopleWriteThem() {
         QFETCH(QString, row);
         const YoloFile file(row, twoNames(), imageSize);
-        QVERIFY(!file.damaged());
-        QVERIFY(file.boxes() == LabelBoxes({{{}, "pear", {20, 10, 80, 50}}}));
+        QVERIFY(!file.labels().damaged);
+        QVERIFY(file.labels().boxes == LabelBoxes({{{}, "pear", {20, 10, 80, 50}}}));
     }
 
     void aBadRowDoesNotHideTheRest_data() {
@@ -51,14 +52,14 @@ private Q_SLOTS:
     void aBadRowDoesNotHideTheRest() {
         QFETCH(QString, row);
         const YoloFile file("1 0.25 0.3 0.3 0.4\n" + row, twoNames(), imageSize);
-        QVERIFY(file.damaged());
-        QCOMPARE(file.boxes().size(), 1U);
-        QVERIFY(file.remarks().first().startsWith("line 2"));
+        QVERIFY(file.labels().damaged);
+        QCOMPARE(file.labels().boxes.size(), 1U);
+        QVERIFY(file.labels().remarks.first().startsWith("line 2"));
     }
 
     void untouchedBoxesKeepTheirNumbers() {
         const YoloFile file("0 0.2500001234 0.3 0.3 0.4\n1 0.7 0.7 0.2 0.2", twoNames(), imageSize);
-        LabelBoxes boxes = file.boxes();
+        LabelBoxes boxes = file.labels().boxes;
         boxes[1].box = {0, 0, 100, 50};
         QCOMPARE(file.rewritten(boxes, twoNames(), imageSize),
                  "0 0.2500001234 0.3 0.3 0.4\n1 0.250000 0.250000 0.500000 0.500000\n");
@@ -75,8 +76,8 @@ private Q_SLOTS:
                  Box{x, y, x + random.bounded(1, 9000), y + random.bounded(1, 9000)}.clipped(
                      frameOf(size))}};
             const YoloFile file(YoloFile().rewritten(boxes, twoNames(), size), twoNames(), size);
-            QVERIFY(sameInFile(file.boxes(), boxes, size));
-            QCOMPARE(file.remarks(), QStringList());
+            QVERIFY(sameInFile(file.labels().boxes, boxes, size));
+            QCOMPARE(file.labels().remarks, QStringList());
         }
     }
 

@@ -68,7 +68,7 @@ private Q_SLOTS:
         addBox(project, project.indexOf("images/val/c.png"), "kiwi", right);
         QCOMPARE(folder.read("labels/val/c.txt"), "2" + QByteArray(rightRow).mid(1));
         QCOMPARE(ClassFile::read(folder.path("data.yaml")), QStringList({"apple", "pear", "kiwi"}));
-        QCOMPARE(project.image(0).subset, Subset::Train);
+        QCOMPARE(project.reload(0).subset, Subset::Train);
     }
 
     void aSubfolderUsesTheClassListAboveIt() {
@@ -295,6 +295,7 @@ private Q_SLOTS:
         here.write("b.txt", leftRow);
         here.write("classes.txt", "apple\n");
         Project mine(here.path());
+        mine.indexAll();
         addBox(mine, 0, "apple", left);
         addBox(mine, 0, "pear", right);
         const Sandbox there;

@@ -2,6 +2,7 @@
 
 #include "dataset/demo/scene.h"
 #include "dataset/formats/text_file.h"
+#include "dataset/formats/yolo.h"
 
 #include <QDirIterator>
 #include <QJsonDocument>
@@ -82,7 +83,7 @@ QString referenceData(const QString& name) {
 QString addBox(Project& project, int index, const QString& label, const Box& box,
                const QString& author, bool occluded) {
     QString id = newBoxId();
-    project.edit(index, {{}, {{YoloFile::mostRows, {id, label, box, occluded}}}}, author);
+    project.edit(index, {{}, {{mostBoxes, {id, label, box, occluded}}}}, author);
     return id;
 }
 

@@ -2,15 +2,21 @@
 
 #include "ui/editor/document.h"
 
-#include <QListWidget>
+#include <QListView>
 
 namespace fvrt {
 
-/// The open image's boxes, then its suggestions. Shares the document's selection.
-class BoxList : public QListWidget {
+class BoxModel;
+
+/// The open image's boxes, then its suggestions. Shares the document's selection; a tick shows a
+/// box.
+class BoxList : public QListView {
     Q_OBJECT
 public:
     explicit BoxList(Document& document);
+
+    /// Narrows the list and the canvas to one of the image's classes.
+    QWidget* makeClassFilter();
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -19,8 +25,8 @@ private:
     void follow();
 
     Document& m_document;
-    LabelBoxes m_boxes;
-    Suggestions m_suggestions;
+    BoxModel* m_model;
+    bool m_following = false;
 };
 
 } // namespace fvrt

@@ -7,9 +7,12 @@ namespace fvrt {
 struct BoxLook {
     QColor colour;
     bool occluded = false;  ///< dashed and hatched
-    bool suggested = false; ///< white, dotted and rounded
+    bool suggested = false; ///< white and dotted
     bool selected = false;
     bool hovered = false;
+    bool hinted = false; ///< has a dot in its corner
+    bool handles = true; ///< while selected; one of several selected boxes is white instead
+    QColor fill = {};    ///< if it has one of its own
 };
 
 /// `area` is in screen pixels, so lines keep their width at any zoom.

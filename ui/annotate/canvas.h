@@ -1,14 +1,13 @@
 #pragma once
 
-#include "ui/annotate/picture_cache.h"
-#include "ui/editor/document.h"
+#include "ui/annotate/scene_painter.h"
 #include "ui/editor/drag.h"
 
 #include <QWidget>
 
 namespace fvrt {
 
-/// Shows the document's image and turns the pointer and the arrow keys into edits.
+/// Shows the document's image and turns the pointer into edits.
 class Canvas : public QWidget {
     Q_OBJECT
 public:
@@ -16,26 +15,37 @@ public:
 
     /// While on, a drag draws a box instead of selecting, moving or panning.
     void setDrawing(bool drawing);
+    bool drawing() const { return m_drawing; }
+    /// Ends the gesture, or the drawing mode, or else the selection.
+    void cancel();
     /// Stops showing the box last announced by drawn().
     void dropSketch();
-    void showBoxes(bool shown);
-    void showTags(bool shown);
+    /// Moves those `edges` of the selected boxes, or all four. A held key is one edit.
+    void nudge(Qt::Edges edges, QPointF step);
+    /// Saves what nudge() has gathered.
+    void finishNudging();
+    /// Selects the next of the boxes under the pointer, or of those that overlap the selected one.
+    void cycleStack();
+
+    const Display& display() const { return m_display; }
+    void changeDisplay(const std::function<void(Display&)>& change);
+    const Viewport& view() const { return m_view; }
+    void changeView(const std::function<void(Viewport&)>& change);
+    /// Around the pointer, or the middle.
+    void zoomTo(double zoom);
     /// What to say while no image is open.
     void setEmptyText(const QString& text);
-
-    void zoomTo(double zoom) { zoomBy(zoom / m_zoom); }
-    void zoomBy(double factor);
-    void fitWindow();
-    void fitWidth();
-
-    QPointF toScreen(QPointF imagePoint) const { return m_origin + imagePoint * m_zoom; }
-    QRectF toScreen(const Box& box) const;
+    /// Decodes these images ahead of time.
+    void prefetch(const std::vector<int>& images) { m_cache.prefetch(images, room()); }
 
 Q_SIGNALS:
     void drawn(const fvrt::Box& box);
     void drawingChanged(bool drawing);
-    /// A double click on the selected box or suggestion.
+    /// A double click on a selected box or suggestion.
     void activated();
+    void menuRequested(QPoint globalPosition);
+    /// The selected boxes were dragged with the right button, and are to be copied or moved.
+    void carried(const fvrt::Sketch& places, QPoint globalPosition);
     void readoutChanged(const QString& text);
 
 protected:
@@ -45,47 +55,44 @@ protected:
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
     void leaveEvent(QEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
-    void keyPressEvent(QKeyEvent* event) override;
     void keyReleaseEvent(QKeyEvent* event) override;
 
 private:
+    enum class Gesture { None, Pan, Draw, Adjust, Band };
     struct Hit {
         QString id;
         Qt::Edges edges = {};
     };
-    /// A box as it would be if the gesture ended now. A new box has no id.
-    struct Sketch {
-        QString id;
-        Box box;
-    };
 
     void showImage();
-    void paintBoxes(QPainter& painter) const;
-    QPointF toImage(QPointF screenPoint) const { return (screenPoint - m_origin) / m_zoom; }
+    QSize room() const { return size().expandedTo({760, 570}) * devicePixelRatioF(); }
+    /// The smallest box first.
+    std::vector<Hit> hitsAt(QPointF screenPoint) const;
     Hit hitAt(QPointF screenPoint) const;
-    void zoomAround(double zoom, QPointF anchor);
-    void moveView(QPointF origin);
-    void commitSketch();
+    void selectBand();
+    void finishDrawing();
     void updatePointer();
 
     Document& m_document;
     PictureCache m_cache;
     Picture m_picture;
+    QTimer m_dwell;   ///< until the image is decoded whole
+    QTimer m_nudging; ///< for a nudge that no key's release ends
+    Viewport m_view;
+    Display m_display;
     QString m_emptyText;
-    double m_zoom = 1;
-    QPointF m_origin; ///< the image's top-left corner on screen
-    bool m_fitted = true;
     bool m_drawing = false;
-    bool m_boxesShown = true;
-    bool m_tagsShown = true;
     std::optional<QPointF> m_pointer;
-    QPointF m_pressedAt;
-    bool m_panning = false;
-    std::optional<Drag> m_drag;
-    std::optional<Sketch> m_sketch;
     QString m_hovered;
+
+    Gesture m_gesture = Gesture::None;
+    QPointF m_pressedAt;
+    Hit m_pressed;
+    bool m_moved = false;
+    Sketch m_sketch;
 };
 
 } // namespace fvrt

@@ -10,22 +10,48 @@
 
 namespace fvrt {
 
-ClassPicker::ClassPicker(QStringList classes, const QString& current, QWidget* parent)
-    : QFrame(parent, Qt::Popup), m_classes(std::move(classes)),
-      m_input(named(new QLineEdit(current), "className", tr("Class"))),
+QString numberKeyOf(int place) {
+    return place >= 0 && place < 10 ? QString::number((place + 1) % 10) : QString();
+}
+
+ClassPicker::ClassPicker(Session& session, Thumbnails& crops, const QStringList& recent,
+                         QWidget* parent)
+    : QFrame(parent, Qt::Popup), m_session(session),
+      m_classes(recent + session.project().classes()),
+      m_input(named(new QLineEdit(recent.value(0)), "className", tr("Class"))),
       m_list(named(new QListWidget, "classChoices", tr("Classes"))) {
+    m_classes.removeDuplicates();
+    auto* examples = new ClassExamples(session.project(), crops, 3);
     styled(this, "card");
     setAttribute(Qt::WA_DeleteOnClose);
-    setLayout(column({m_input, m_list}, 8));
-    resize(240, std::clamp(90 + 26 * static_cast<int>(m_classes.size()), 130, 330));
+    setLayout(column({m_input, m_list, examples}, 8));
+    resize(examples->width() + 18,
+           std::clamp(170 + 26 * static_cast<int>(m_classes.size()), 210, 410));
     m_input->setPlaceholderText(tr("Type a class name"));
     m_input->setMaxLength(200);
     m_input->selectAll();
+    m_input->installEventFilter(this);
     m_list->setFocusPolicy(Qt::NoFocus);
-    fill({});
-    m_list->setCurrentRow(std::max(0, static_cast<int>(m_classes.indexOf(current))));
+    m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     connect(m_input, &QLineEdit::textEdited, this, &ClassPicker::fill);
-    connect(m_list, &QListWidget::itemClicked, this, &ClassPicker::pick);
+    connect(m_list, &QListWidget::itemClicked, this, [this] { pick(current()); });
+    connect(m_list, &QListWidget::currentRowChanged, this,
+            [this, examples] { examples->showClass(current()); });
+    fill({});
+}
+
+/// A number picks its class until something has been typed.
+bool ClassPicker::eventFilter(QObject* /*watched*/, QEvent* event) {
+    if (event->type() != QEvent::KeyPress || m_input->isModified())
+        return false;
+    for (int place = 0; place < 10; ++place) {
+        if (static_cast<QKeyEvent*>(event)->text() == numberKeyOf(place) &&
+            !m_session.classAt(place).isEmpty()) {
+            pick(m_session.classAt(place));
+            return true;
+        }
+    }
+    return false;
 }
 
 void ClassPicker::popUp(QPoint globalPosition) {
@@ -49,9 +75,10 @@ void ClassPicker::fill(const QString& typed) {
     std::ranges::stable_sort(matches, {}, rank);
     m_list->clear();
     for (const QString& name : std::as_const(matches)) {
-        auto* item =
-            new QListWidgetItem(swatch(classColour(m_classes.indexOf(name))), name, m_list);
-        item->setData(Qt::UserRole, name);
+        const int place = m_session.placeOf(name);
+        const QString key = text.isEmpty() ? numberKeyOf(place) : QString();
+        (new QListWidgetItem(swatch(classColour(place), key), name, m_list))
+            ->setData(Qt::UserRole, name);
     }
     if (!text.isEmpty() && (matches.isEmpty() || rank(matches.first()) > 0)) {
         auto* item = new QListWidgetItem(tr("New class “%1”").arg(text));
@@ -61,16 +88,21 @@ void ClassPicker::fill(const QString& typed) {
     m_list->setCurrentRow(0);
 }
 
-void ClassPicker::pick() {
-    if (const QListWidgetItem* item = m_list->currentItem()) {
-        close();
-        Q_EMIT picked(item->data(Qt::UserRole).toString());
-    }
+QString ClassPicker::current() const {
+    return m_list->currentItem() != nullptr ? m_list->currentItem()->data(Qt::UserRole).toString()
+                                            : QString();
+}
+
+void ClassPicker::pick(const QString& name) {
+    if (name.isEmpty())
+        return;
+    close();
+    Q_EMIT picked(name);
 }
 
 void ClassPicker::keyPressEvent(QKeyEvent* event) {
     if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter)
-        pick();
+        pick(current());
     else if (event->key() == Qt::Key_Down)
         m_list->setCurrentRow(std::min(m_list->currentRow() + 1, m_list->count() - 1));
     else if (event->key() == Qt::Key_Up)

@@ -1,49 +1,64 @@
 #pragma once
 
 #include "ui/annotate/canvas.h"
-#include "ui/annotate/image_list.h"
 
 #include <QActionGroup>
 
 namespace fvrt {
 
-/// Everything that can be done to the open image, with its key. Actions have stable ids, and are
+/// Everything that can be done in the editor, with its key. Actions have stable ids, and are
 /// enabled only when they apply.
 class EditorActions : public QObject {
     Q_OBJECT
 public:
-    EditorActions(Document& document, Canvas& canvas, ImageList& images, QWidget* page);
+    using Condition = std::function<bool()>;
 
-    QAction* operator[](const QString& id) const { return findChild<QAction*>(id); }
+    EditorActions(Document& document, Canvas& canvas, QWidget* page);
+
+    QAction* operator[](const QString& id) const { return m_byId.value(id); }
     /// An empty id is a separator.
     void addTo(QWidget* menuOrToolBar, const QStringList& ids) const;
     /// For the time when another workspace is in front.
     void setActive(bool active) { m_group->setEnabled(active); }
 
-    /// For a panel's own actions. `applies` is asked whenever the document changes.
-    QAction* add(const char* id, const QString& text, const QKeySequence& key,
-                 std::function<bool()> applies, const std::function<void()>& act);
+    /// `applies` is asked whenever the document changes. Without it, the action works in every
+    /// workspace.
+    QAction* add(const QString& id, const QString& text, const QKeySequence& key, Condition applies,
+                 const std::function<void()>& act);
+    /// One that has a tick while `checked` holds.
+    QAction* addChecked(const QString& id, const QString& text, const QKeySequence& key,
+                        Condition applies, Condition checked, const std::function<void()>& act);
+    /// A mode that is remembered. `apply` is called at once, and on each change.
+    QAction* addSwitch(const QString& id, const QString& text, const QKeySequence& key,
+                       bool initial, const std::function<void(bool)>& apply);
     void updateStates();
 
-    /// New boxes get this class without asking; empty asks each time.
-    void setDefaultClass(const QString& name) { m_defaultClass = name; }
+    Condition isOpen() const;
+    Condition isEditable() const;
+    /// A box is selected, and can be changed.
+    Condition hasBox() const;
 
 private:
-    void addBoxActions();
-    void addImageActions();
-    void addViewActions();
-    void askClass(const Box& box, const QString& current,
-                  const std::function<void(const QString&)>& use);
-    void labelNewBox(const Box& box);
+    struct State {
+        QAction* action;
+        Condition applies;
+        Condition checked = {};
+    };
 
     Document& m_document;
     Canvas& m_canvas;
-    ImageList& m_images;
     QWidget* m_page;
     QActionGroup* m_group;
-    std::vector<std::pair<QAction*, std::function<bool()>>> m_conditions;
-    QString m_defaultClass;
-    QString m_lastClass;
+    QHash<QString, QAction*> m_byId;
+    std::vector<State> m_states;
 };
+
+class ImageList;
+
+// Each adds the actions of one kind.
+void addBoxActions(EditorActions& actions, Document& document, Canvas& canvas);
+void addViewActions(EditorActions& actions, Document& document, Canvas& canvas);
+void addImageActions(EditorActions& actions, Document& document, ImageList& images);
+void addFileActions(EditorActions& actions, Document& document, ImageList& images);
 
 } // namespace fvrt

@@ -1,11 +1,16 @@
 #include "ui/annotate/editor_page.h"
 
 #include "ui/annotate/box_list.h"
+#include "ui/annotate/class_chooser.h"
+#include "ui/annotate/hint_panel.h"
 #include "ui/annotate/image_notice.h"
 #include "ui/common/theme.h"
+#include "ui/dataset/classes_dialog.h"
 #include "ui/review/review_panel.h"
 
+#include <QCheckBox>
 #include <QComboBox>
+#include <QSettings>
 #include <QSplitter>
 #include <QToolBar>
 #include <QToolButton>
@@ -14,8 +19,10 @@ namespace fvrt {
 
 EditorPage::EditorPage(Document& document)
     : m_document(document), m_images(new ImageList(document)), m_canvas(new Canvas(document)),
-      m_actions(new EditorActions(document, *m_canvas, *m_images, this)),
+      m_actions(new EditorActions(document, *m_canvas, this)),
+      m_classes(new ClassChooser(document, *m_canvas, *m_actions)),
       m_suggestions(new SuggestionPanel(document, *m_actions)) {
+    addActions();
     QVBoxLayout* middle = column({makeToolBar(), new ImageNotice(document), m_canvas});
     middle->setSpacing(0);
     middle->setStretch(2, 1);
@@ -27,17 +34,47 @@ EditorPage::EditorPage(Document& document)
     splitter->addWidget(wrapped(middle));
     splitter->addWidget(makeSidePanel());
     splitter->setStretchFactor(1, 1);
-    splitter->setSizes({220, 800, 270});
+    if (!splitter->restoreState(QSettings().value("panels").toByteArray()))
+        splitter->setSizes({235, 785, 270});
+    connect(splitter, &QSplitter::splitterMoved, this,
+            [splitter] { QSettings().setValue("panels", splitter->saveState()); });
+    m_actions->addSwitch("sidePanel", tr("Panel of Boxes"), Qt::CTRL | Qt::SHIFT | Qt::Key_L, true,
+                         [splitter](bool on) { splitter->widget(2)->setHidden(!on); });
+    connect(m_images, &ImageList::chosen, m_canvas, qOverload<>(&QWidget::setFocus));
+    // Queued, so that the open image is painted first.
+    connect(
+        &document, &Document::opened, this,
+        [this] {
+            std::vector<int> neighbours{m_images->neighbour(1), m_images->neighbour(-1)};
+            std::erase(neighbours, -1);
+            m_canvas->prefetch(neighbours);
+            for (const int index : neighbours)
+                if (!m_document.project().image(index).indexed)
+                    m_document.project().later([index](Bookkeeper& books) { books.load(index); });
+        },
+        Qt::QueuedConnection);
     setLayout(column({splitter}));
     setFocusProxy(m_canvas);
     setMode(Mode::Annotate);
+}
+
+void EditorPage::addActions() {
+    addBoxActions(*m_actions, m_document, *m_canvas);
+    addViewActions(*m_actions, m_document, *m_canvas);
+    addImageActions(*m_actions, m_document, *m_images);
+    addFileActions(*m_actions, m_document, *m_images);
+    m_actions->add("classes", tr("Classes…"), Qt::CTRL | Qt::SHIFT | Qt::Key_C, {},
+                   [this] { ClassesDialog::offer(m_document, m_classes->crops(), this); });
+    for (const char* id : {"draw", "relabel", "occluded", "delete", "undo", "redo", "previous",
+                           "next", "verify", "fit"})
+        (*m_actions)[id]->setIcon(icon(id));
 }
 
 QWidget* EditorPage::makeToolBar() {
     auto* bar = new QToolBar;
     bar->setIconSize({18, 18});
     m_actions->addTo(bar, {"previous", "next", "", "draw", "occluded", "relabel", "delete", "",
-                           "undo", "redo", "", "fit", "", "verify"});
+                           "undo", "redo", "", "fit", "", "verify", "", "format"});
     for (const char* id : {"draw", "occluded", "verify"})
         qobject_cast<QToolButton*>(bar->widgetForAction((*m_actions)[id]))
             ->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
@@ -45,30 +82,32 @@ QWidget* EditorPage::makeToolBar() {
 }
 
 QWidget* EditorPage::makeAnnotatePanel() {
-    auto* classes = named(new QComboBox, "defaultClass", tr("Class of new boxes"));
-    classes->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    classes->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
-    const auto listClasses = [this, classes] {
-        const QVariant chosen = classes->currentData();
-        classes->clear();
-        classes->addItem(tr("Ask each time"));
-        for (const QString& name : m_document.project().classes())
-            classes->addItem(swatch(classColour(classes->count() - 1)), name, name);
-        classes->setCurrentIndex(std::max(0, classes->findData(chosen)));
-    };
-    listClasses();
-    connect(&m_document.project(), &Project::classesChanged, classes, listClasses);
-    connect(classes, &QComboBox::currentIndexChanged, this,
-            [this, classes] { m_actions->setDefaultClass(classes->currentData().toString()); });
-
     QAction* submit = m_actions->add(
         "submit", tr("Submit for Review"), Qt::Key_S,
         [this] { return m_document.allows(VerdictKind::Submit); },
         [this] { m_document.giveVerdict(VerdictKind::Submit); });
-    QVBoxLayout* layout = column({row({label(tr("New boxes"), "muted"), classes}), m_suggestions,
-                                  button(submit, tr("Submit for review"), "primary")});
+    QVBoxLayout* layout =
+        column({row({label(tr("New boxes"), "muted"), m_classes->defaultClassBox()}), m_suggestions,
+                button(submit, tr("Submit for review"), "primary")});
     layout->setSpacing(16);
     return wrapped(layout);
+}
+
+QLayout* EditorPage::makeFlagRow() {
+    QHBoxLayout* flags = row({});
+    for (QAction* action : {(*m_actions)["occluded"], (*m_actions)["difficult"]}) {
+        auto* tick = named(new QCheckBox(action->text()), qPrintable(action->objectName() + "Tick"),
+                           action->text());
+        tick->setFocusPolicy(Qt::TabFocus);
+        tick->setEnabled(false);
+        connect(tick, &QCheckBox::clicked, action, &QAction::trigger);
+        connect(action, &QAction::changed, tick, [=] {
+            tick->setEnabled(action->isEnabled());
+            tick->setChecked(action->isChecked());
+        });
+        flags->addWidget(tick);
+    }
+    return flags;
 }
 
 QWidget* EditorPage::makeSidePanel() {
@@ -91,14 +130,14 @@ QWidget* EditorPage::makeSidePanel() {
     });
 
     auto* boxes = new BoxList(m_document);
-    connect(boxes, &QListWidget::itemDoubleClicked, m_canvas, &Canvas::activated);
-    connect(boxes, &QListWidget::itemClicked, m_canvas, qOverload<>(&QWidget::setFocus));
+    connect(boxes, &QListView::doubleClicked, m_canvas, &Canvas::activated);
+    connect(boxes, &QListView::clicked, m_canvas, qOverload<>(&QWidget::setFocus));
     m_annotatePanel = makeAnnotatePanel();
     auto* review = new ReviewPanel(m_document, *m_actions);
     m_reviewPanel = review;
     connect(review, &ReviewPanel::decided, this, [this] {
         m_canvas->setFocus();
-        if (m_mode == Mode::Review && m_images->filter() == ImageList::waitingForMe)
+        if (m_mode == Mode::Review && m_images->filter() == ImageFilter::waitingForMe)
             m_images->openListed();
     });
     connect(&m_document.session(), &Session::personChanged, this, [this] {
@@ -106,9 +145,12 @@ QWidget* EditorPage::makeSidePanel() {
             m_images->openListed();
     });
 
-    QVBoxLayout* layout = column(
-        {row({statusMark, status, Stretch()}), details, boxes, m_annotatePanel, m_reviewPanel}, 12);
-    layout->setStretch(2, 1);
+    QVBoxLayout* layout =
+        column({row({statusMark, status, Stretch()}), details, boxes->makeClassFilter(), boxes,
+                makeFlagRow(), new HintPanel(m_document, *m_canvas, *m_actions), m_annotatePanel,
+                m_reviewPanel},
+               12);
+    layout->setStretch(3, 1);
     return wrapped(layout, "panel");
 }
 
@@ -135,7 +177,7 @@ void EditorPage::setMode(Mode mode) {
 }
 
 void EditorPage::showImage(int index) {
-    m_images->setFilter(ImageList::all);
+    m_images->setFilter(ImageFilter::all);
     m_document.open(index);
 }
 

@@ -1,97 +1,109 @@
 #include "ui/annotate/image_list.h"
 
+#include "ui/annotate/image_rows.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
 #include <QComboBox>
+#include <QHeaderView>
 #include <QLineEdit>
-#include <QListView>
 #include <QScopedValueRollback>
+#include <QTableView>
 
 namespace fvrt {
+namespace {
 
-class ImageModel : public QAbstractListModel {
-public:
-    ImageModel(const Project& project, QObject* parent)
-        : QAbstractListModel(parent), m_project(project) {
-        for (int status = 0; status < statusCount; ++status)
-            m_icons.append(statusIcon(static_cast<Status>(status)));
-    }
+/// Keeps the choice, even of a name that has gone.
+void offerNames(QComboBox* box, const QString& any, QStringList names) {
+    const QString chosen = box->currentData().toString();
+    if (!chosen.isEmpty() && !names.contains(chosen))
+        names.append(chosen);
+    bool same = box->count() == names.size() + 1;
+    for (int i = 0; same && i < names.size(); ++i)
+        same = box->itemText(i + 1) == names[i];
+    if (same)
+        return;
+    box->clear();
+    box->addItem(any, QString());
+    for (const QString& name : std::as_const(names))
+        box->addItem(name, name);
+    box->setCurrentIndex(static_cast<int>(names.indexOf(chosen)) + 1);
+}
 
-    /// The listed images, in ascending order.
-    const std::vector<int>& images() const { return m_images; }
-
-    /// Returns whether the rows are others than before.
-    bool setImages(std::vector<int> images) {
-        if (images == m_images)
-            return false;
-        beginResetModel();
-        m_images = std::move(images);
-        endResetModel();
-        return true;
-    }
-
-    int rowCount(const QModelIndex& parent) const override {
-        return parent.isValid() ? 0 : static_cast<int>(m_images.size());
-    }
-
-    QVariant data(const QModelIndex& index, int role) const override {
-        const ImageEntry& image = m_project.image(m_images[index.row()]);
-        const bool sound = image.problems.empty();
-        if (role == Qt::DisplayRole)
-            return image.path.section('/', -1);
-        if (role == Qt::DecorationRole)
-            return m_icons[static_cast<int>(image.status())];
-        if (role == Qt::ForegroundRole && !sound)
-            return Theme::current().warning;
-        const QString description = image.path + '\n' + Review::title(image.status()) +
-                                    (sound ? QString() : '\n' + image.problems.front().message);
-        if (role == Qt::ToolTipRole)
-            return plainTip(description);
-        return role == Qt::AccessibleTextRole ? description : QVariant();
-    }
-
-private:
-    const Project& m_project;
-    QList<QIcon> m_icons;
-    std::vector<int> m_images;
-};
+} // namespace
 
 ImageList::ImageList(Document& document)
     : m_document(document), m_model(new ImageModel(document.project(), this)),
       m_search(named(new QLineEdit, "imageSearch", tr("Find an image"))),
       m_filter(named(new QComboBox, "imageFilter", tr("Show"))),
-      m_view(named(new QListView, "images", tr("Images"))), m_count(label({}, "muted")) {
+      m_class(named(new QComboBox, "classFilter", tr("With this class"))),
+      m_person(named(new QComboBox, "personFilter", tr("Worked on by"))),
+      m_view(named(new QTableView, "images", tr("Images"))), m_count(label({}, "muted")) {
     styled(this, "panel");
-    setLayout(column({m_filter, m_search, m_view, m_count}, 10));
+    setLayout(column({m_filter, row({m_class, m_person}), m_search, m_view, m_count}, 10));
+    setFocusProxy(m_search);
     m_search->setPlaceholderText(tr("Find by name"));
     m_search->setClearButtonEnabled(true);
-    m_filter->setMaxVisibleItems(20);
-    m_filter->addItem(tr("All images"), all);
-    m_filter->addItem(tr("Waiting for my review"), waitingForMe);
-    m_filter->addItem(tr("With suggestions"), suggested);
-    m_filter->addItem(tr("With problems"), troubled);
-    for (int i = 0; i < statusCount; ++i)
-        m_filter->addItem(statusIcon(static_cast<Status>(i)), Review::title(static_cast<Status>(i)),
-                          i);
+    listKinds();
+    listNames();
+    // A table of one column, since a list lays out every row whenever they change.
     m_view->setModel(m_model);
-    m_view->setUniformItemSizes(true);
-    m_view->setTextElideMode(Qt::ElideMiddle);
-    m_view->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_view->setItemDelegate(new ImageDelegate(document.project(), m_view->viewport()));
+    m_view->setShowGrid(false);
+    m_view->setTabKeyNavigation(false);
+    m_view->setSelectionMode(QAbstractItemView::SingleSelection);
+    m_view->horizontalHeader()->hide();
+    m_view->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
+    m_view->verticalHeader()->hide();
+    m_view->verticalHeader()->setDefaultSectionSize(ImageDelegate::rowHeight);
 
-    connect(m_filter, &QComboBox::currentIndexChanged, this, &ImageList::refilter);
-    connect(m_filter, &QComboBox::activated, this, &ImageList::openListed);
+    for (QComboBox* box : {m_filter, m_class, m_person}) {
+        box->setMaxVisibleItems(24);
+        box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        connect(box, &QComboBox::activated, this, &ImageList::openListed);
+        connect(box, &QComboBox::activated, this, &ImageList::chosen);
+    }
     connect(m_search, &QLineEdit::textChanged, this, &ImageList::refilter);
     connect(m_search, &QLineEdit::returnPressed, this, &ImageList::openListed);
+    connect(m_search, &QLineEdit::returnPressed, this, &ImageList::chosen);
+    connect(m_view, &QTableView::clicked, this, &ImageList::chosen);
+    connect(&document.session(), &Session::contentChanged, this, &ImageList::listNames);
     connect(&document.session(), &Session::contentChanged, this, &ImageList::refilter);
     connect(&document.session(), &Session::personChanged, this, &ImageList::refilter);
     connect(&document, &Document::opened, this, &ImageList::followDocument);
+    connect(&document.project(), &Project::imageChanged, this, [this](int index) {
+        for (const QString& name : m_document.project().image(index).people)
+            if (!m_people.contains(name, Qt::CaseInsensitive))
+                m_people.append(name);
+    });
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
-            [this](const QItemSelection& chosen) {
-                if (!m_following && !chosen.isEmpty())
-                    m_document.open(m_model->images()[chosen.first().top()]);
+            [this](const QItemSelection& rows) {
+                if (!m_following && !rows.isEmpty())
+                    m_document.open(m_model->images()[rows.first().top()]);
             });
     refilter();
+}
+
+void ImageList::listKinds() {
+    m_filter->addItem(tr("All images"), ImageFilter::all);
+    m_filter->addItem(tr("Waiting for my review"), ImageFilter::waitingForMe);
+    m_filter->addItem(tr("With suggestions"), ImageFilter::suggested);
+    m_filter->addItem(tr("With problems"), ImageFilter::troubled);
+    m_filter->addItem(tr("With hints"), ImageFilter::hinted);
+    m_filter->addItem(tr("With occluded boxes"), ImageFilter::occluded);
+    m_filter->addItem(tr("With difficult boxes"), ImageFilter::difficult);
+    m_filter->addItem(tr("With boxes at the border"), ImageFilter::atBorder);
+    m_filter->addItem(tr("With no objects"), ImageFilter::empty);
+    m_filter->addItem(tr("Verified"), ImageFilter::verified);
+    for (int i = 0; i < statusCount; ++i)
+        m_filter->addItem(statusIcon(static_cast<Status>(i)), Review::title(static_cast<Status>(i)),
+                          i);
+}
+
+void ImageList::listNames() {
+    m_people.sort(Qt::CaseInsensitive);
+    offerNames(m_class, tr("Any class"), m_document.project().classes());
+    offerNames(m_person, tr("Anybody"), m_people);
 }
 
 int ImageList::filter() const {
@@ -99,45 +111,26 @@ int ImageList::filter() const {
 }
 
 void ImageList::setFilter(int filter) {
-    m_search->clear();
+    m_class->setCurrentIndex(0);
+    m_person->setCurrentIndex(0);
     m_filter->setCurrentIndex(m_filter->findData(filter));
-}
-
-bool ImageList::passes(const ImageEntry& image, int filter, const Person& person) const {
-    switch (filter) {
-    case all:
-        return true;
-    case waitingForMe:
-        return image.status() == Status::Conflict ||
-               (image.status() == Status::Submitted &&
-                image.review.objection(VerdictKind::Accept, person).isEmpty()) ||
-               (image.status() == Status::Accepted &&
-                image.review.objection(VerdictKind::Approve, person).isEmpty());
-    case suggested:
-        return std::ranges::any_of(image.suggestions, [&](const Suggestion& suggestion) {
-            return suggestion.score >= m_document.threshold();
-        });
-    case troubled:
-        return !image.problems.empty();
-    default:
-        return image.indexed && image.status() == static_cast<Status>(filter);
-    }
+    m_search->clear();
+    refilter();
 }
 
 void ImageList::refilter() {
     const Project& project = m_document.project();
-    const Person person = m_document.session().person();
-    const QString sought = m_search->text().trimmed();
-    const int chosen = filter();
-    std::vector<int> listed;
-    for (int index = 0; index < project.imageCount(); ++index)
-        if (passes(project.image(index), chosen, person) &&
-            project.image(index).path.contains(sought, Qt::CaseInsensitive))
-            listed.push_back(index);
-
-    const bool reading = project.indexedCount() < project.imageCount();
+    std::vector<int> listed = ImageFilter{filter(),
+                                          m_class->currentData().toString(),
+                                          m_person->currentData().toString(),
+                                          m_search->text().trimmed(),
+                                          m_document.session().person(),
+                                          m_document.threshold()}
+                                  .imagesOf(project);
+    const int indexed = project.overview().indexed;
+    const bool reading = indexed < project.imageCount();
     m_count->setText((reading ? tr("Reading %L1 of %L2") : tr("%L1 of %L2 shown"))
-                         .arg(reading ? project.indexedCount() : std::ssize(listed))
+                         .arg(reading ? indexed : std::ssize(listed))
                          .arg(project.imageCount()));
     if (m_model->setImages(std::move(listed)))
         followDocument();

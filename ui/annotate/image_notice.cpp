@@ -10,12 +10,15 @@ ImageNotice::ImageNotice(Document& document) : Banner("imageNotice"), m_document
 
 void ImageNotice::follow() {
     const ImageEntry& image = m_document.image();
-    if (!image.lock.isEmpty() && m_document.project().classListsChangedOutside())
+    if (!image.lock.isEmpty() && m_document.project().overview().classListsChangedOutside)
         return presentChangedClassList();
     if (!image.lock.isEmpty())
         return present(tr("This image cannot be edited. %1").arg(image.lock));
-    if (image.status() == Status::Conflict)
-        return presentConflict();
+    if (image.status() == Status::Conflict) {
+        // Reading the history waits for the project, which may be what has just called.
+        QMetaObject::invokeMethod(this, &ImageNotice::presentConflict, Qt::QueuedConnection);
+        return;
+    }
 
     QStringList lines;
     if (image.status() == Status::Returned) {
@@ -27,16 +30,12 @@ void ImageNotice::follow() {
     if (image.damaged)
         lines.append(tr("The image is left out of training. Editing or verifying it writes a clean "
                         "file; a damaged one is kept in .fvrt/damaged."));
-    if (!image.unsaved)
-        return present(lines.join('\n'));
-    lines.append(tr("Your edits are safe in the project, but are not in the label file yet."));
-    present(lines.join('\n'), {{tr("Try again"), [this] {
-                                    m_document.session().attempt(
-                                        [&] { m_document.project().reload(m_document.index()); });
-                                }}});
+    present(lines.join('\n'));
 }
 
 void ImageNotice::presentConflict() {
+    if (m_document.image().status() != Status::Conflict)
+        return;
     const History history = m_document.project().history(m_document.index());
     std::vector<Choice> choices;
     for (const Revision& head : history.heads()) {

@@ -9,23 +9,39 @@ namespace fvrt {
 
 /// A decoded image with halved copies of it, so that any zoom draws quickly and without aliasing.
 struct Picture {
-    QList<QImage> levels; ///< full size first; empty if it could not be decoded
+    QList<QImage> levels; ///< the largest first; empty if it could not be decoded
     QString fault;
 
-    /// The smallest copy that still has a pixel for each device pixel at `scale`.
-    const QImage& levelFor(double scale) const;
+    /// The smallest copy that is at least that wide, or else the largest.
+    const QImage& levelFor(double width) const;
 };
 
-/// Decodes the open image, and its neighbours in the background.
-class PictureCache {
+/// Decodes images only as finely as a view needs, and ahead of time where it can.
+class PictureCache : public QObject {
+    Q_OBJECT
 public:
     explicit PictureCache(const Project& project) : m_project(project) {}
+    ~PictureCache() override;
 
-    Picture get(int index);
+    /// Large enough to fill `room`.
+    Picture get(int index, QSize room);
+    /// Starts on these, and forgets all but them and the last one got.
+    void prefetch(const std::vector<int>& images, QSize room);
+    /// Decodes every pixel of the last one got, in the background.
+    void refine();
+
+Q_SIGNALS:
+    void refined(const fvrt::Picture& picture);
 
 private:
+    QString keyOf(int index) const;
+
     const Project& m_project;
     QHash<QString, QFuture<Picture>> m_pictures; ///< by file and its date
+    QString m_currentKey;
+    QString m_unrefined; ///< its file, until refine() is called
+    QFuture<Picture> m_refining;
+    QThreadPool m_decoders; ///< Qt's scaling waits for the global pool
 };
 
 } // namespace fvrt

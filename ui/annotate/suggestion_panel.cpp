@@ -57,7 +57,7 @@ void SuggestionPanel::addActions() {
     // After a decision the next suggestion is selected, so that two keys get through them all.
     const auto selectNext = [&] {
         if (const Suggestions left = document.suggestions(); !left.empty())
-            document.select(left.front().label.id);
+            document.select({left.front().label.id});
     };
     m_actions.add("suggestImage", tr("Suggest for This Image"), Qt::Key_P, canAsk,
                   [this] { suggest({m_document.index()}); });
@@ -131,6 +131,7 @@ void SuggestionPanel::suggestForFolder(const QString& runFolder) {
     const Project& project = m_document.project();
     std::vector<int> images(project.imageCount());
     std::iota(images.begin(), images.end(), 0);
+    std::erase_if(images, [&](int i) { return project.image(i).deleted; });
     std::stable_partition(images.begin(), images.end(),
                           [&](int i) { return !project.image(i).review.finished(); });
     suggest(images);

@@ -39,4 +39,33 @@ void runWithProgress(QWidget* parent, const QString& title,
     result.get();
 }
 
+void runOnProject(QWidget* parent, Project& project, const QString& title,
+                  const Project::Job& job) {
+    QProgressDialog dialog(title, {}, 0, 0, parent);
+    dialog.setWindowModality(Qt::ApplicationModal);
+    dialog.setMinimumDuration(400);
+    dialog.setValue(0);
+    std::exception_ptr failure;
+    std::atomic<bool> done = false;
+    project.later([&](Bookkeeper& books) {
+        try {
+            job(books);
+        } catch (const std::exception&) {
+            failure = std::current_exception();
+        }
+        done = true;
+    });
+    while (!done) // the user's input waits, since it may rest on what the job changes
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents |
+                                        QEventLoop::ExcludeUserInputEvents);
+    project.settle();
+    if (failure)
+        std::rethrow_exception(failure);
+}
+
+void indexWithProgress(QWidget* parent, Project& project) {
+    runOnProject(parent, project, QCoreApplication::translate("Task", "Reading the labels…"),
+                 [](Bookkeeper& books) { books.indexFor(-1); });
+}
+
 } // namespace fvrt

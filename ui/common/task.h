@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataset/jobs/progress.h"
+#include "dataset/project/project.h"
 
 #include <QWidget>
 
@@ -10,5 +11,9 @@ namespace fvrt {
 /// has ended. What `work` throws is thrown here.
 void runWithProgress(QWidget* parent, const QString& title,
                      const std::function<void(const Progress&)>& work);
+
+/// The same for one of a project's jobs, which cannot be cancelled. A short one shows no dialog.
+void runOnProject(QWidget* parent, Project& project, const QString& title, const Project::Job& job);
+void indexWithProgress(QWidget* parent, Project& project);
 
 } // namespace fvrt

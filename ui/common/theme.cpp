@@ -107,11 +107,17 @@ QColor classColour(qsizetype position) {
     return QColor::fromHsvF(static_cast<float>(hue), position / 8 % 2 == 0 ? 0.68F : 0.36F, 1);
 }
 
-QIcon swatch(const QColor& colour) {
+QIcon swatch(const QColor& colour, const QString& key) {
     const QPixmap pixmap = drawn([&](QPainter& painter) {
         painter.setPen(Qt::NoPen);
         painter.setBrush(colour);
-        painter.drawRoundedRect(QRectF(4, 4, 16, 16), 4, 4);
+        painter.drawRoundedRect(key.isEmpty() ? QRectF(4, 4, 16, 16) : QRectF(0, 0, 24, 24), 4, 4);
+        QFont font = painter.font();
+        font.setPixelSize(18);
+        font.setBold(true);
+        painter.setFont(font);
+        painter.setPen(Qt::black);
+        painter.drawText(QRect(0, 0, 24, 24), Qt::AlignCenter, key);
     });
     QIcon result(pixmap);
     result.addPixmap(pixmap, QIcon::Selected);

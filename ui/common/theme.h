@@ -26,7 +26,8 @@ struct Theme {
 QIcon icon(const QString& name);
 /// Neighbouring positions in the class list get colours far apart.
 QColor classColour(qsizetype position);
-QIcon swatch(const QColor& colour);
+/// With a key's name on it, if one is given.
+QIcon swatch(const QColor& colour, const QString& key = {});
 QColor statusColour(Status status);
 /// Differs in shape as well as colour.
 QIcon statusIcon(Status status);

@@ -1,13 +1,12 @@
 #include "ui/dataset/dataset_page.h"
 
-#include "dataset/formats/text_file.h"
-#include "dataset/jobs/coco_export.h"
 #include "ui/common/theme.h"
 
-#include <QFileDialog>
+#include <QDesktopServices>
 #include <QHeaderView>
 #include <QPainter>
 #include <QStyledItemDelegate>
+#include <QUrl>
 
 namespace fvrt {
 namespace {
@@ -36,7 +35,7 @@ public:
 
 } // namespace
 
-DatasetPage::DatasetPage(Session& session)
+DatasetPage::DatasetPage(Session& session, QAction* classes, QAction* importing, QAction* exporting)
     : m_session(session), m_images(new Tile(tr("Images"))),
       m_finished(new Tile(tr("Finished images"))), m_boxes(new Tile(tr("Boxes"))),
       m_occluded(new Tile(tr("Occluded boxes"))), m_split(new Tile(tr("Train / val / test"))),
@@ -57,29 +56,39 @@ DatasetPage::DatasetPage(Session& session)
     m_problems->setTextElideMode(Qt::ElideMiddle);
     m_problems->headerItem()->setTextAlignment(1, Qt::AlignLeft | Qt::AlignVCenter);
 
-    QPushButton* exporting = button("exportCoco", tr("Export as COCO…"));
     QHBoxLayout* tables = row({card(tr("Classes"), m_classes), card(tr("Progress"), m_statuses)});
     tables->setStretch(0, 3);
     tables->setStretch(1, 1);
     QVBoxLayout* whole =
         column({row({m_images, m_finished, m_boxes, m_occluded, m_split}), tables,
-                card(tr("Problems with files"), m_problems), row({m_note, Stretch(), exporting})},
+                card(tr("Problems with files"), m_problems),
+                row({m_note, Stretch(), button(classes, tr("Classes…")),
+                     button(importing, tr("Import…")), button(exporting, tr("Export…"))})},
                16);
     whole->setStretch(1, 5);
     whole->setStretch(2, 2);
     setLayout(whole);
 
     connect(&session, &Session::contentChanged, this, &DatasetPage::follow);
-    connect(exporting, &QPushButton::clicked, this, &DatasetPage::exportCoco);
     connect(m_statuses, &QTreeWidget::itemClicked, this, [this](QTreeWidgetItem* item) {
         Q_EMIT statusRequested(static_cast<Status>(m_statuses->indexOfTopLevelItem(item)));
     });
     connect(m_problems, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* item) {
-        const Problem problem{item->text(0), item->text(1)};
-        for (int index = 0; index < m_session.project().imageCount(); ++index)
-            if (std::ranges::count(m_session.project().image(index).problems, problem) > 0)
-                return Q_EMIT imageRequested(index);
+        goTo({item->text(0), item->text(1)}, false);
     });
+    connect(m_problems, &QTreeWidget::itemActivated, this, [this](const QTreeWidgetItem* item) {
+        goTo({item->text(0), item->text(1)}, true);
+    });
+}
+
+void DatasetPage::goTo(const Problem& problem, bool orItsFolder) {
+    const Project& project = m_session.project();
+    for (int index = 0; index < project.imageCount(); ++index)
+        if (std::ranges::count(project.image(index).problems, problem) > 0)
+            return Q_EMIT imageRequested(index);
+    if (orItsFolder)
+        QDesktopServices::openUrl(
+            QUrl::fromLocalFile(folderOf(project.root() + '/' + problem.file)));
 }
 
 void DatasetPage::showEvent(QShowEvent* /*event*/) {
@@ -116,7 +125,7 @@ void DatasetPage::listClasses(const Statistics& statistics) {
         most = std::max(most, counts.boxes);
     m_classes->clear();
     for (const ClassCounts& counts : statistics.classes) {
-        const QColor colour = classColour(m_classes->topLevelItemCount());
+        const QColor colour = classColour(m_session.placeOf(counts.name));
         QTreeWidgetItem* item =
             addRow(m_classes, {counts.name, counts.boxes, counts.images, counts.byScale[0],
                                counts.byScale[1], counts.byScale[2], counts.occluded});
@@ -137,21 +146,6 @@ void DatasetPage::listProblems() {
     }
     if (problems.empty())
         addRow(m_problems, {tr("None found")})->setDisabled(true);
-}
-
-void DatasetPage::exportCoco() {
-    Project& project = m_session.project();
-    const QString path = QFileDialog::getSaveFileName(
-        this, tr("Export as COCO"), project.root() + ".coco.json", tr("JSON (*.json)"));
-    if (path.isEmpty())
-        return;
-    m_session.attempt([&] {
-        project.reloadIndexed();
-        const std::vector<CocoImage> images = cocoImages(project, Subset::None, Images::Finished);
-        writeFile(path, Coco::truth(images, project.classes()));
-        m_note->setText(
-            tr("Finished images exported to %1: %2").arg(path, QString::number(images.size())));
-    });
 }
 
 } // namespace fvrt

@@ -10,7 +10,7 @@ namespace fvrt {
 class DatasetPage : public QWidget {
     Q_OBJECT
 public:
-    explicit DatasetPage(Session& session);
+    DatasetPage(Session& session, QAction* classes, QAction* importing, QAction* exporting);
 
 Q_SIGNALS:
     void imageRequested(int index);
@@ -23,7 +23,8 @@ private:
     void follow();
     void listClasses(const Statistics& statistics);
     void listProblems();
-    void exportCoco();
+    /// Opens its image. A file that belongs to none can be shown in the file manager.
+    void goTo(const Problem& problem, bool orItsFolder);
 
     Session& m_session;
     Tile* m_images;

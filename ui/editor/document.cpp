@@ -5,22 +5,24 @@
 namespace fvrt {
 namespace {
 
-/// An undo step whose two directions each save, and report whether they could. A step that could
-/// not be saved leaves the stack.
-class SavedStep : public QUndoCommand {
+class Step : public QUndoCommand {
 public:
-    using Action = std::function<bool()>;
+    using Action = std::function<void()>;
 
-    SavedStep(const QString& text, Action forward, Action backward)
+    Step(const QString& text, Action forward, Action backward)
         : QUndoCommand(text), m_forward(std::move(forward)), m_backward(std::move(backward)) {}
 
-    void redo() override { setObsolete(!m_forward()); }
-    void undo() override { setObsolete(!m_backward()); }
+    void redo() override { m_forward(); }
+    void undo() override { m_backward(); }
 
 private:
     Action m_forward;
     Action m_backward;
 };
+
+void dropSuggestions(ImageEntry& image, const std::function<bool(const QString& id)>& decided) {
+    std::erase_if(image.suggestions, [&](const Suggestion& one) { return decided(one.label.id); });
+}
 
 } // namespace
 
@@ -33,8 +35,9 @@ Document::Document(Session& session) : m_session(session) {
     connect(&session, &Session::personChanged, this, &Document::changed);
 }
 
-Document::~Document() {
-    leave();
+void Document::forgetSteps() {
+    for (QUndoStack* stack : std::as_const(m_stacks))
+        stack->clear();
 }
 
 const ImageEntry& Document::image() const {
@@ -42,15 +45,26 @@ const ImageEntry& Document::image() const {
     return m_index < 0 ? none : project().image(m_index);
 }
 
+Box Document::frame() const {
+    Box frame = frameOf(image().size);
+    if (m_index >= 0 && project().formatOf(m_index) == Format::Voc)
+        frame.x1 = frame.y1 = 1;
+    return frame;
+}
+
 void Document::open(int index) {
     if (index == m_index)
         return;
     leave();
-    if (index >= 0)
+    if (index >= 0 && !project().image(index).indexed)
         m_session.attempt([&] { project().reload(index); });
+    else if (index >= 0)
+        project().later([index](Bookkeeper& books) { books.load(index); });
     m_index = index;
     m_edited = false;
-    m_selection.clear();
+    m_hidden.clear();
+    m_shownClass.clear();
+    m_selection = image().boxes.empty() ? QStringList() : QStringList{image().boxes.back().id};
     QUndoStack*& stack = m_stacks[index];
     if (stack == nullptr)
         stack = new QUndoStack(&m_undo);
@@ -60,10 +74,17 @@ void Document::open(int index) {
 }
 
 void Document::leave() {
-    const auto undecided = [this](const Suggestion& one) { return one.score >= m_threshold; };
-    if (m_edited && image().status() == Status::InProgress && !image().review.mark() &&
-        !image().boxes.empty() && std::ranges::none_of(image().suggestions, undecided))
-        m_session.attempt([&] { project().mark(m_index, Mark::Finished, author()); });
+    Q_EMIT aboutToLeave();
+    if (!m_edited)
+        return;
+    project().saveLater(
+        m_index, [index = m_index, threshold = m_threshold, by = author()](Bookkeeper& books) {
+            const auto undecided = [&](const Suggestion& one) { return one.score >= threshold; };
+            const ImageEntry& image = books.load(index);
+            if (image.status() == Status::InProgress && !image.review.mark() &&
+                !image.boxes.empty() && std::ranges::none_of(image.suggestions, undecided))
+                books.mark(index, Mark::Finished, by);
+        });
 }
 
 Suggestions Document::suggestions() const {
@@ -84,118 +105,205 @@ void Document::showSuggestions(bool shown) {
     Q_EMIT changed();
 }
 
-void Document::select(const QString& id) {
-    if (std::exchange(m_selection, id) != id)
+bool Document::isShown(const LabelBox& box) const {
+    return !m_hidden.contains(box.id) && (m_shownClass.isEmpty() || box.label == m_shownClass);
+}
+
+void Document::setHidden(const QStringList& ids, bool hidden) {
+    const QSet<QString> named(ids.begin(), ids.end());
+    hidden ? m_hidden.unite(named) : m_hidden.subtract(named);
+    m_selection.removeIf([&](const QString& id) { return m_hidden.contains(id); });
+    Q_EMIT changed();
+}
+
+void Document::showOnly(const QString& label) {
+    m_shownClass = label;
+    Q_EMIT changed();
+}
+
+void Document::select(const QStringList& ids) {
+    if (std::exchange(m_selection, ids) != ids)
         Q_EMIT changed();
+}
+
+void Document::toggleSelected(const QString& id) {
+    if (!m_selection.removeOne(id))
+        m_selection.append(id);
+    Q_EMIT changed();
+}
+
+LabelBoxes Document::selectedBoxes() const {
+    const QSet<QString> ids(m_selection.begin(), m_selection.end());
+    LabelBoxes chosen;
+    for (const LabelBox& box : image().boxes)
+        if (ids.contains(box.id) && isShown(box))
+            chosen.push_back(box);
+    return chosen;
+}
+
+const LabelBox* Document::selectedBox() const {
+    for (auto id = m_selection.rbegin(); id != m_selection.rend(); ++id)
+        if (const LabelBox* box = findBox(image().boxes, *id); box != nullptr && isShown(*box))
+            return box;
+    return nullptr;
 }
 
 Suggestions Document::selectedSuggestions() const {
     Suggestions chosen = suggestions();
-    std::erase_if(chosen, [&](const Suggestion& one) { return one.label.id != m_selection; });
+    std::erase_if(chosen,
+                  [&](const Suggestion& one) { return !m_selection.contains(one.label.id); });
     return chosen;
 }
 
-void Document::push(const QString& text, const LabelBoxes& after) {
-    if (m_index < 0 || after == image().boxes)
+void Document::save(const BoxChange& change) {
+    m_edited = true;
+    project().saveLater(
+        m_index,
+        [index = m_index, change, by = author()](Bookkeeper& books) {
+            books.edit(index, change, by);
+        },
+        [&](ImageEntry& image) {
+            change.applyTo(image.boxes);
+            dropSuggestions(image,
+                            [&](const QString& id) { return findBox(image.boxes, id) != nullptr; });
+            std::erase_if(image.hints, [&](const Hint& hint) {
+                const LabelBox* box = findBox(image.boxes, hint.box);
+                return box == nullptr || (box->occluded && hint.kind == Hint::Kind::Covered);
+            });
+        });
+}
+
+void Document::saveRecord(const char* type, const QJsonObject& fields,
+                          const std::function<void(ImageEntry&)>& expected) {
+    project().saveLater(
+        m_index,
+        [index = m_index, type, fields](Bookkeeper& books) { books.record(index, type, fields); },
+        expected);
+}
+
+void Document::change(const QString& text, const LabelBoxes& after) {
+    if (!editable() || after == image().boxes)
         return;
     const auto saving = [this](const BoxChange& change) {
-        return [this, change] {
-            m_edited = true;
-            return m_session.attempt([&] { project().edit(m_index, change, author()); });
-        };
+        return [this, change] { save(change); };
     };
-    m_undo.activeStack()->push(new SavedStep(text, saving(BoxChange::between(image().boxes, after)),
-                                             saving(BoxChange::between(after, image().boxes))));
+    m_undo.activeStack()->push(new Step(text, saving(BoxChange::between(image().boxes, after)),
+                                        saving(BoxChange::between(after, image().boxes))));
 }
 
 void Document::changeSelected(const QString& text, const std::function<void(LabelBox&)>& change) {
+    const QSet<QString> ids(m_selection.begin(), m_selection.end());
     LabelBoxes after = image().boxes;
     for (LabelBox& box : after)
-        if (box.id == m_selection)
+        if (ids.contains(box.id) && isShown(box))
             change(box);
-    push(text, after);
+    std::erase_if(after, [](const LabelBox& box) { return box.id.isEmpty(); });
+    this->change(text, after);
 }
 
-void Document::addBox(const Box& box, const QString& label) {
+void Document::add(const QString& text, LabelBoxes boxes) {
     LabelBoxes after = image().boxes;
-    after.push_back({newBoxId(), label, box});
-    m_selection = after.back().id;
-    push(tr("Draw Box"), after);
+    m_selection.clear();
+    for (LabelBox& box : boxes) {
+        box.id = newBoxId();
+        box.box = toThousandths(box.box.clipped(frame()));
+        if (box.box.area() <= 0)
+            continue;
+        if (!isShown(box))
+            m_shownClass.clear();
+        m_selection.append(box.id);
+        after.push_back(std::move(box));
+    }
+    change(text, after);
 }
 
-void Document::reshape(const Box& box) {
-    changeSelected(tr("Adjust Box"), [&](LabelBox& own) { own.box = box; });
+void Document::reshape(const QHash<QString, Box>& boxes) {
+    LabelBoxes after = image().boxes;
+    for (LabelBox& own : after)
+        own.box = boxes.value(own.id, own.box);
+    change(tr("Adjust Box"), after);
 }
 
 void Document::relabel(const QString& label) {
     changeSelected(tr("Change Class"), [&](LabelBox& own) { own.label = label; });
 }
 
-void Document::toggleOccluded() {
-    changeSelected(tr("Flag Occlusion"), [](LabelBox& own) { own.occluded = !own.occluded; });
+void Document::toggleFlag(bool LabelBox::*flag) {
+    const bool wanted = !std::ranges::all_of(selectedBoxes(), flag);
+    changeSelected(tr("Flag Box"), [&](LabelBox& own) { own.*flag = wanted; });
 }
 
 void Document::duplicate() {
-    const LabelBox* original = selectedBox();
-    if (original == nullptr)
-        return;
-    const double shift = std::min(original->box.x1, original->box.y1) >= 2 ? -2 : 2;
-    LabelBoxes after = image().boxes;
-    after.push_back({newBoxId(), original->label,
-                     original->box.shifted(shift, shift).clipped(frameOf(image().size)),
-                     original->occluded});
-    m_selection = after.back().id;
-    push(tr("Duplicate Box"), after);
+    LabelBoxes copies = selectedBoxes();
+    for (LabelBox& copy : copies) {
+        const double shift = std::min(copy.box.x1, copy.box.y1) >= 2 + frame().x1 ? -2 : 2;
+        copy.box = copy.box.shifted(shift, shift);
+    }
+    add(tr("Duplicate Box"), copies);
 }
 
 void Document::remove() {
-    LabelBoxes after = image().boxes;
-    std::erase_if(after, [&](const LabelBox& box) { return box.id == m_selection; });
-    push(tr("Delete Box"), after);
+    changeSelected(tr("Delete Box"), [](LabelBox& own) { own.id.clear(); });
 }
 
 void Document::copyFrom(int source) {
     if (!m_session.attempt([&] { project().reload(source); }))
         return;
     const ImageEntry& from = project().image(source);
-    const QSize size = image().size;
-    LabelBoxes after = image().boxes;
-    for (const LabelBox& box : from.boxes) {
-        const Box scaled = box.box.scaled(1.0 * size.width() / from.size.width(),
-                                          1.0 * size.height() / from.size.height());
-        after.push_back({newBoxId(), box.label, scaled.clipped(frameOf(size)), box.occluded});
-    }
-    push(tr("Copy Boxes"), after);
+    add(tr("Copy Boxes"), rescaled(from.boxes, from.size, image().size));
 }
 
 void Document::accept(const Suggestions& suggestions) {
     LabelBoxes after = image().boxes;
-    for (const Suggestion& suggestion : suggestions)
+    for (const Suggestion& suggestion : suggestions) {
         after.push_back(suggestion.label);
-    push(tr("Accept Suggestions"), after);
+        if (const Box inside = after.back().box.clipped(frame()); inside.area() > 0)
+            after.back().box = inside;
+    }
+    change(tr("Accept Suggestions"), after);
 }
 
 void Document::reject(const Suggestions& suggestions) {
     if (suggestions.empty())
         return;
-    const auto recording = [this, fields = suggestionFields(suggestions)](const char* type) {
-        return [this, fields, type] {
-            m_edited = true;
-            return m_session.attempt([&] { project().record(m_index, type, fields); });
-        };
+    const QJsonObject fields = suggestionFields(suggestions);
+    const auto rejecting = [=, this] {
+        m_edited = true;
+        saveRecord("rejection", fields, [&](ImageEntry& image) {
+            dropSuggestions(image, [&](const QString& id) {
+                return std::ranges::any_of(
+                    suggestions, [&](const Suggestion& one) { return one.label.id == id; });
+            });
+        });
     };
-    m_undo.activeStack()->push(
-        new SavedStep(tr("Reject Suggestions"), recording("rejection"), recording("restoration")));
+    m_undo.activeStack()->push(new Step(tr("Reject Suggestions"), rejecting,
+                                        [=, this] { saveRecord("restoration", fields, {}); }));
+}
+
+std::optional<Hint> Document::hint() const {
+    const Hints& hints = image().hints;
+    const auto own =
+        std::ranges::find(hints, m_selection.value(m_selection.size() - 1), &Hint::box);
+    return hints.empty() ? std::nullopt : std::optional(own != hints.end() ? *own : hints.front());
+}
+
+void Document::dismiss(const Hint& hint) {
+    saveRecord("dismissal", hint.dismissal(),
+               [&](ImageEntry& image) { std::erase(image.hints, hint); });
+}
+
+void Document::mark(Mark mark) {
+    project().saveLater(m_index, [index = m_index, mark, by = author()](Bookkeeper& books) {
+        books.mark(index, mark, by);
+    });
 }
 
 void Document::toggleVerified() {
-    const Mark withdrawn = image().boxes.empty() ? Mark::Unfinished : Mark::Finished;
-    const Mark mark = image().review.mark() == Mark::Verified ? withdrawn : Mark::Verified;
-    m_session.attempt([&] { project().mark(m_index, mark, author()); });
-}
-
-void Document::markUnfinished() {
-    m_session.attempt([&] { project().mark(m_index, Mark::Unfinished, author()); });
+    project().saveLater(m_index, [index = m_index, by = author()](Bookkeeper& books) {
+        const ImageEntry& image = books.load(index);
+        const Mark withdrawn = image.boxes.empty() ? Mark::Unfinished : Mark::Finished;
+        books.mark(index, image.review.mark() == Mark::Verified ? withdrawn : Mark::Verified, by);
+    });
 }
 
 bool Document::allows(VerdictKind kind) const {

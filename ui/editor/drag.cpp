@@ -4,50 +4,50 @@
 
 namespace fvrt {
 
-Drag Drag::draw(QPointF start, QSize imageSize) {
+Box drawnBetween(QPointF start, QPointF end, const Box& frame, bool square) {
     const QPoint corner = start.toPoint();
-    const Box point = Box::fromCentre(corner.x(), corner.y(), 0, 0).clipped(frameOf(imageSize));
-    return adjust(point, Qt::RightEdge | Qt::BottomEdge, {point.x1, point.y1}, imageSize);
+    const Box point = Box::fromCentre(corner.x(), corner.y(), 0, 0).clipped(frame);
+    return dragged(point, Qt::RightEdge | Qt::BottomEdge, end - QPointF(point.x1, point.y1), frame,
+                   square);
 }
 
-Drag Drag::adjust(const Box& box, Qt::Edges edges, QPointF start, QSize imageSize) {
-    Drag drag;
-    drag.m_original = box;
-    drag.m_edges = edges;
-    drag.m_start = start;
-    drag.m_frame = frameOf(imageSize);
-    return drag;
+Box enclosing(const LabelBoxes& boxes) {
+    QList<double> corners;
+    for (const LabelBox& label : boxes)
+        corners << label.box.x1 << label.box.y1 << label.box.x2 << label.box.y2;
+    return boundsOf(corners);
 }
 
-Box Drag::boxAt(QPointF position, bool square) const {
-    const QPointF delta = position - m_start;
-    const Box& from = m_original;
-    if (!m_edges) {
-        const auto within = [](double wanted, double least, double most) {
-            return std::max(least, std::min(std::round(wanted), most));
-        };
-        return from
-            .shifted(within(delta.x(), -from.x1, m_frame.x2 - from.x2),
-                     within(delta.y(), -from.y1, m_frame.y2 - from.y2))
-            .clipped(m_frame);
-    }
-    const bool across = m_edges.testAnyFlags(Qt::LeftEdge | Qt::RightEdge);
-    const bool down = m_edges.testAnyFlags(Qt::TopEdge | Qt::BottomEdge);
-    auto [fixedX, x] =
-        m_edges & Qt::LeftEdge ? std::pair(from.x2, from.x1) : std::pair(from.x1, from.x2);
-    auto [fixedY, y] =
-        m_edges & Qt::TopEdge ? std::pair(from.y2, from.y1) : std::pair(from.y1, from.y2);
+QHash<QString, Box> movedTogether(const LabelBoxes& boxes, QPointF delta, const Box& frame) {
+    const Box all = enclosing(boxes);
+    const auto within = [](double wanted, double least, double most) {
+        return std::max(std::min(least, 0.0), std::min(std::round(wanted), most));
+    };
+    const double x = within(delta.x(), frame.x1 - all.x1, frame.x2 - all.x2);
+    const double y = within(delta.y(), frame.y1 - all.y1, frame.y2 - all.y2);
+    QHash<QString, Box> moved;
+    for (const LabelBox& label : boxes)
+        moved.insert(label.id,
+                     toThousandths(label.box.shifted(x, y)).clipped({0, 0, frame.x2, frame.y2}));
+    return moved;
+}
+
+Box dragged(const Box& box, Qt::Edges edges, QPointF delta, const Box& frame, bool square) {
+    const bool across = edges.testAnyFlags(Qt::LeftEdge | Qt::RightEdge);
+    const bool down = edges.testAnyFlags(Qt::TopEdge | Qt::BottomEdge);
+    auto [fixedX, x] = edges & Qt::LeftEdge ? std::pair(box.x2, box.x1) : std::pair(box.x1, box.x2);
+    auto [fixedY, y] = edges & Qt::TopEdge ? std::pair(box.y2, box.y1) : std::pair(box.y1, box.y2);
     if (across)
-        x = std::clamp(std::round(x + delta.x()), 0.0, m_frame.x2);
+        x = std::clamp(std::round(x + delta.x()), frame.x1, frame.x2);
     if (down)
-        y = std::clamp(std::round(y + delta.y()), 0.0, m_frame.y2);
+        y = std::clamp(std::round(y + delta.y()), frame.y1, frame.y2);
     if (square && across && down) {
         const double side = std::min(std::abs(x - fixedX), std::abs(y - fixedY));
         x = fixedX + std::copysign(side, x - fixedX);
         y = fixedY + std::copysign(side, y - fixedY);
     }
     return Box{std::min(x, fixedX), std::min(y, fixedY), std::max(x, fixedX), std::max(y, fixedY)}
-        .clipped(m_frame);
+        .clipped({0, 0, frame.x2, frame.y2});
 }
 
 std::optional<Qt::Edges> grip(const Box& box, QPointF position, double reach) {

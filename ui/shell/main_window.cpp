@@ -2,10 +2,13 @@
 
 #include "dataset/demo/demo.h"
 #include "ui/annotate/guideline.h"
+#include "ui/common/keys.h"
 #include "ui/common/task.h"
 #include "ui/common/theme.h"
+#include "ui/shell/command_dialog.h"
 #include "ui/shell/welcome_page.h"
 
+#include <QCloseEvent>
 #include <QFileDialog>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -30,7 +33,7 @@ void rememberFolder(const QString& folder) {
 
 } // namespace
 
-MainWindow::MainWindow()
+MainWindow::MainWindow(const QString& path, const Opening& opening)
     : m_failure(new Banner("failure")), m_layout(column({m_failure})), m_position(label()),
       m_readout(label()) {
     Theme::apply(QSettings().value("dark", true).toBool());
@@ -41,10 +44,15 @@ MainWindow::MainWindow()
     statusBar()->setSizeGripEnabled(false);
     statusBar()->addWidget(m_position, 1);
     statusBar()->addPermanentWidget(m_readout);
-    makeMenus();
+    makeFileMenu();
+    makeHelpMenu();
     if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
         resize(1340, 760);
-    showWelcome();
+    if (path.isEmpty() || !open(path, opening)) {
+        const QString failure = m_failure->text();
+        showWelcome();
+        showFailure(failure);
+    }
 }
 
 MainWindow::~MainWindow() {
@@ -52,16 +60,20 @@ MainWindow::~MainWindow() {
     delete std::exchange(m_page, nullptr);
 }
 
-void MainWindow::makeMenus() {
-    QMenu* file = menuBar()->addMenu(tr("&File"));
-    m_openFolder = file->addAction(tr("Open Folder…"), Qt::CTRL | Qt::Key_U, this, [this] {
+QAction* MainWindow::add(QMenu* menu, const char* id, const QString& text, const QKeySequence& key,
+                         const std::function<void()>& act) {
+    return Keys::bind(menu->addAction(text, this, act), id, {key});
+}
+
+void MainWindow::makeFileMenu() {
+    QMenu* file = m_fileMenu = menuBar()->addMenu(tr("&File"));
+    m_openFolder = add(file, "openFolder", tr("Open Folder…"), Qt::CTRL | Qt::Key_U, [this] {
         const QString folder = QFileDialog::getExistingDirectory(
             this, tr("Open a folder of images"), recentFolders().value(0));
         if (!folder.isEmpty())
             open(folder);
     });
-    m_openFolder->setObjectName("openFolder");
-    file->addAction(tr("Open Image…"), Qt::CTRL | Qt::Key_O, this, [this] {
+    add(file, "openImage", tr("Open Image…"), Qt::CTRL | Qt::Key_O, [this] {
         const QString image =
             QFileDialog::getOpenFileName(this, tr("Open an image"), recentFolders().value(0));
         if (!image.isEmpty())
@@ -75,40 +87,65 @@ void MainWindow::makeMenus() {
                               [=, this] { open(folder); });
         recent->setEnabled(!recent->isEmpty());
     });
-    m_demo = file->addAction(tr("Open the Demo"), this, &MainWindow::openDemo);
-    m_demo->setObjectName("demo");
+    m_demo = add(file, "demo", tr("Open the Demo"), {}, [this] { openDemo(); });
+    m_afterProjectFiles = file->addSeparator();
+    m_projectActions = {add(file, "reload", tr("Reload Folder"), Qt::Key_F5, [this] { reopen(); }),
+                        add(file, "close", tr("Close Project"), Qt::CTRL | Qt::Key_W, [this] {
+                            if (finishSaving())
+                                showWelcome();
+                        })};
     file->addSeparator();
-    m_projectActions = {
-        file->addAction(tr("Reload Folder"), Qt::Key_F5, this, &MainWindow::reopen),
-        file->addAction(tr("Close Project"), Qt::CTRL | Qt::Key_W, this, &MainWindow::showWelcome)};
-    file->addSeparator();
-    QAction* dark = file->addAction(tr("Dark Theme"), this, [this](bool on) {
-        QSettings().setValue("dark", on);
-        Theme::apply(on);
+    QAction* dark = add(file, "dark", tr("Dark Theme"), {}, [this] {
+        QSettings().setValue("dark", !Theme::current().dark);
+        Theme::apply(!Theme::current().dark);
         m_guideline->setIcon(icon("guideline"));
         reopen();
     });
     dark->setCheckable(true);
     dark->setChecked(Theme::current().dark);
-    file->addAction(tr("Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+    add(file, "resetAll", tr("Reset All Settings…"), {}, [this] { resetSettings(); });
+    add(file, "quit", tr("Quit"), Qt::CTRL | Qt::Key_Q, [this] { close(); });
+}
 
+void MainWindow::makeHelpMenu() {
     QMenu* help = menuBar()->addMenu(tr("&Help"));
     m_helpMenu = help->menuAction();
-    m_guideline = help->addAction(icon("guideline"), tr("Guideline"), Qt::Key_F1, this,
-                                  &MainWindow::showGuideline);
-    m_guideline->setObjectName("guideline");
-    help->addAction(tr("About"), this, [this] {
+    m_guideline = add(help, "guideline", tr("Guideline"), Qt::Key_F1, [this] { showGuideline(); });
+    m_guideline->setIcon(icon("guideline"));
+    add(help, "tutorial", tr("Tutorial"), {}, [this] {
+        QMessageBox::information(this, tr("Tutorial"),
+                                 tr("With the keys as they come:\n\n1. Open a folder of images "
+                                    "with Ctrl+U.\n2. Press W, drag a box, and type its class.\n"
+                                    "3. Press O if something hides a part of the object.\n4. Press "
+                                    "D for the next image, and A for the one before.\n\n"
+                                    "Every edit is saved at once, and Ctrl+Z takes it back. Ctrl+K "
+                                    "finds any other command by its name."));
+    });
+    add(help, "commands", tr("Commands and Keys…"), Qt::CTRL | Qt::Key_K,
+        [this] { (new CommandDialog(this))->open(); });
+    add(help, "about", tr("About"), {}, [this] {
         QMessageBox::about(this, tr("About FVRT Workbench"),
                            tr("FVRT Workbench %1\n\nFree software under the GNU General Public "
                               "License, version 3 or later, with no warranty. Built with Qt, "
                               "QCustomPlot and libtorch.")
                                .arg(QCoreApplication::applicationVersion()));
     });
-    // LabelImg's users press this by habit.
-    addAction(tr("Save"), QKeySequence::Save, this, [this] {
-        if (projectView() != nullptr && !projectView()->document().image().unsaved)
-            statusBar()->showMessage(tr("Every edit is saved as you make it."), 2500);
-    });
+}
+
+void MainWindow::resetSettings() {
+    if (QMessageBox::question(this, tr("Reset all settings"),
+                              tr("Forget your keys, modes, colours, layout and recent folders? "
+                                 "Projects and their labels stay as they are.")) !=
+            QMessageBox::Yes ||
+        !finishSaving())
+        return;
+    showWelcome();
+    const QVariant person = QSettings().value("person");
+    QSettings().clear();
+    if (person.isValid())
+        QSettings().setValue("person", person);
+    Keys::restoreDefaults(this);
+    showWelcome();
 }
 
 void MainWindow::setPage(QWidget* page) {
@@ -133,15 +170,28 @@ void MainWindow::setPage(QWidget* page) {
 
 void MainWindow::showWelcome() {
     auto* page = new WelcomePage(m_openFolder, m_demo, recentFolders());
-    connect(page, &WelcomePage::recentChosen, this, &MainWindow::open);
+    connect(page, &WelcomePage::recentChosen, this,
+            [this](const QString& folder) { open(folder); });
     setPage(page);
 }
 
-bool MainWindow::open(const QString& path) {
+bool MainWindow::finishSaving() const {
+    return projectView() == nullptr || projectView()->finishSaving();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    event->setAccepted(finishSaving());
+}
+
+bool MainWindow::open(const QString& path, const Opening& opening) {
     try {
-        if (projectView() != nullptr)
-            projectView()->document().leave();
-        auto* view = new ProjectView(path, m_guideline);
+        if (!finishSaving())
+            return false;
+        auto* view = new ProjectView(path, opening, m_guideline);
+        m_opening = opening;
+        m_fileMenu->insertActions(m_afterProjectFiles, view->makeFileActions());
+        connect(&view->session(), &Session::reopeningRequested, this, &MainWindow::reopen,
+                Qt::QueuedConnection);
         for (QMenu* menu : view->makeMenus())
             menuBar()->insertMenu(m_helpMenu, menu);
         connect(&view->session(), &Session::failed, this, &MainWindow::showFailure);
@@ -156,12 +206,14 @@ bool MainWindow::open(const QString& path) {
     }
 }
 
-void MainWindow::reopen() {
+void MainWindow::reopen(const QString& path) {
+    if (!finishSaving())
+        return;
     const QString root =
         projectView() != nullptr ? projectView()->session().project().root() : QString();
     showWelcome();
     if (!root.isEmpty())
-        open(root);
+        open(path.isEmpty() ? root : path, Opening(m_opening));
 }
 
 void MainWindow::openDemo() {
@@ -199,13 +251,14 @@ void MainWindow::showTitle() {
     if (view == nullptr || view->document().index() < 0)
         return;
     const ImageEntry& image = view->document().image();
-    QString text = QString("[%L1 / %L2]   ")
-                       .arg(view->document().index() + 1)
-                       .arg(view->session().project().imageCount()) +
-                   image.path;
+    const QString place = QString("[%L1 / %L2]")
+                              .arg(view->document().index() + 1)
+                              .arg(view->session().project().imageCount());
+    QString text = place + "   " + image.path;
     if (image.size.isValid())
         text += QString("   %1 × %2").arg(image.size.width()).arg(image.size.height());
     m_position->setText(text);
+    setWindowTitle(image.path + ' ' + place + " – " + windowTitle());
 }
 
 } // namespace fvrt

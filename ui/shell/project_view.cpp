@@ -1,12 +1,13 @@
 #include "ui/shell/project_view.h"
 
 #include "ui/annotate/editor_page.h"
+#include "ui/common/keys.h"
 #include "ui/common/theme.h"
 #include "ui/dataset/dataset_page.h"
 #include "ui/review/people.h"
+#include "ui/shell/project_notice.h"
 #include "ui/train/train_page.h"
 
-#include <QCryptographicHash>
 #include <QGuiApplication>
 #include <QMenu>
 #include <QSettings>
@@ -44,15 +45,19 @@ QToolButton* toolButton(QAction* action, const char* look) {
 
 } // namespace
 
-ProjectView::ProjectView(const QString& path, QAction* guideline)
-    : m_session(Layout::enclosingProject(folderAt(path))), m_document(m_session),
-      m_editor(new EditorPage(m_document)), m_dataset(new DatasetPage(m_session)),
+ProjectView::ProjectView(const QString& path, const Opening& opening, QAction* guideline)
+    : m_session(Layout::enclosingProject(folderAt(path)), opening), m_document(m_session),
+      m_editor(new EditorPage(m_document)),
+      m_dataset(new DatasetPage(m_session, m_editor->editorActions()["classes"],
+                                m_editor->editorActions()["importFile"],
+                                m_editor->editorActions()["export"])),
       m_train(new TrainPage(m_session)), m_pages(new QStackedWidget),
       m_workspaces(new QActionGroup(this)) {
     m_pages->addWidget(m_editor);
     m_pages->addWidget(m_dataset);
     m_pages->addWidget(m_train);
-    QVBoxLayout* whole = column({makeTopBar(guideline), m_pages});
+    QVBoxLayout* whole = column({makeTopBar(guideline), new ProjectNotice(m_document), m_pages});
+    whole->setStretch(2, 1);
     whole->setSpacing(0);
     setLayout(whole);
     setFocusProxy(m_editor);
@@ -70,36 +75,50 @@ ProjectView::ProjectView(const QString& path, QAction* guideline)
         showWorkspace(Workspace::Annotate);
         m_editor->suggestionPanel().suggestForFolder(runFolder);
     });
-    // Coming back from another program is when its changes to the open image should show.
+    // Coming back from another program is when its changes should show.
     connect(qApp, &QGuiApplication::applicationStateChanged, this,
             [this](Qt::ApplicationState state) {
-                if (state == Qt::ApplicationActive && m_document.index() >= 0)
-                    m_session.attempt([&] { m_session.project().reload(m_document.index()); });
+                if (state == Qt::ApplicationActive)
+                    m_session.sweepSoon();
             });
+
+    // Noted while the window is open, so that a crash does not lose the place.
+    m_position.setSingleShot(true);
+    connect(&m_position, &QTimer::timeout, this, &ProjectView::notePosition);
+    connect(&m_document, &Document::opened, this, [this] { m_position.start(1000); });
 
     const Project& project = m_session.project();
     int first = imageAt(project, path);
     if (first < 0)
-        first = project.indexOf(QSettings().value(positionKey()).toString());
+        first = project.indexOf(QSettings().value(m_session.settingsKey("position")).toString());
     if (project.imageCount() > 0)
         m_document.open(std::max(0, first));
     showWorkspace(Workspace::Annotate);
 }
 
 ProjectView::~ProjectView() {
-    m_document.leave();
-    if (m_document.index() >= 0)
-        QSettings().setValue(positionKey(), m_document.image().path);
+    finishSaving();
+    notePosition();
     // The widgets refer to the session and the document, so they must go first.
     m_document.blockSignals(true);
     m_session.blockSignals(true);
+    m_session.project().blockSignals(true);
     qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
 }
 
-QString ProjectView::positionKey() {
-    return "position/" +
-           QCryptographicHash::hash(m_session.project().root().toUtf8(), QCryptographicHash::Md5)
-               .toHex();
+void ProjectView::notePosition() {
+    if (m_document.index() >= 0)
+        QSettings().setValue(m_session.settingsKey("position"), m_document.image().path);
+}
+
+bool ProjectView::finishSaving() {
+    bool saved = true;
+    const QObject listening;
+    connect(&m_session.project(), &Project::failed, &listening,
+            [&](const QString&, bool whileSaving) { saved = saved && !whileSaving; });
+    m_document.leave();
+    m_session.project().settle();
+    return saved;
 }
 
 QWidget* ProjectView::makeTopBar(QAction* guideline) {
@@ -109,9 +128,8 @@ QWidget* ProjectView::makeTopBar(QAction* guideline) {
     const QStringList titles{tr("Annotate"), tr("Review"), tr("Dataset"), tr("Train")};
     for (int i = 0; i < ids.size(); ++i) {
         QAction* action = m_workspaces->addAction(icon(ids[i]), titles[i]);
-        action->setObjectName(ids[i]);
-        action->setCheckable(true);
-        action->setShortcut(Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + i));
+        Keys::bind(action, ids[i], {Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + i)})
+            ->setCheckable(true);
         connect(action, &QAction::triggered, this,
                 [this, i] { showWorkspace(static_cast<Workspace>(i)); });
         bar->addWidget(toolButton(action, "tab"));
@@ -119,7 +137,14 @@ QWidget* ProjectView::makeTopBar(QAction* guideline) {
     QLabel* activity = named(label(m_train->activity(), "muted"), "activity", tr("Training"));
     connect(m_train, &TrainPage::activityChanged, activity,
             [this, activity] { activity->setText(m_train->activity()); });
-    bar->addLayout(row({Stretch(), activity, Stretch(), toolButton(guideline, ""),
+    QLabel* saving = named(label({}, "muted"), "saving", tr("Saving"));
+    const auto showSaving = [this, saving] {
+        saving->setText(m_session.project().saving() ? tr("Saving…") : QString());
+    };
+    saving->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Saving…")));
+    connect(&m_document, &Document::changed, saving, showSaving);
+    connect(&m_session.project(), &Project::worked, saving, showSaving);
+    bar->addLayout(row({Stretch(), activity, Stretch(), saving, toolButton(guideline, ""),
                         label(tr("Working as"), "muted"), new PersonBox(m_session)}),
                    1);
     return wrapped(bar, "bar");
@@ -148,17 +173,36 @@ QList<QMenu*> ProjectView::makeMenus() {
         m_editor->editorActions().addTo(made, ids);
         return made;
     };
-    QMenu* view = menu(tr("&View"), {"zoomIn", "zoomOut", "actualSize", "fit", "fitWidth", "",
-                                     "hideBoxes", "showBoxes", "tags", ""});
+    QMenu* view =
+        menu(tr("&View"), {"zoomIn", "zoomOut", "actualSize", "fit", "fitWidth", "fitSelection",
+                           "keepView", "", "brighten", "darken", "resetBrightness", "", "hideBoxes",
+                           "showBoxes", "tags", "loupe", "drawingColour", "sidePanel", ""});
     view->addActions(m_workspaces->actions());
     QMenu* review = menu(tr("&Review"), {"submit", "", "accept", "return", "approve", ""});
-    review->addAction(tr("People…"), this, [this] { (new PeopleDialog(m_session, this))->open(); });
-    return {
-        menu(tr("&Edit"), {"undo", "redo", "", "draw", "relabel", "occluded", "duplicate", "delete",
-                           "copyPrevious"}),
-        menu(tr("&Image"), {"previous", "next", "", "verify", "unfinished", "", "suggestImage",
-                            "suggestFolder", "acceptOne", "rejectOne", "acceptAll", "rejectAll"}),
-        review, view};
+    Keys::bind(review->addAction(tr("People…"), this,
+                                 [this] { (new PeopleDialog(m_session, this))->open(); }),
+               "people");
+    return {menu(tr("&Edit"), {"undo",      "redo",        "history",     "",
+                               "draw",      "stopDrawing", "relabel",     "occluded",
+                               "difficult", "duplicate",   "delete",      "",
+                               "selectAll", "nextBox",     "previousBox", "cycle",
+                               "",          "copy",        "paste",       "copyPrevious",
+                               "",          "squares",     "singleClass", "advanced",
+                               "",          "classes"}),
+            menu(tr("&Image"),
+                 {"previous",      "next",        "nextUnlabelled", "findImage", "",
+                  "verify",        "noObjects",   "unfinished",     "",          "nextHint",
+                  "fixHint",       "dismissHint", "hintLimits",     "",          "suggestImage",
+                  "suggestFolder", "acceptOne",   "rejectOne",      "acceptAll", "rejectAll"}),
+            review, view};
+}
+
+QList<QAction*> ProjectView::makeFileActions() {
+    auto* holder = new QMenu(this);
+    m_editor->editorActions().addTo(
+        holder, {"", "openLabels", "save", "saveAs", "format", "saveFolder", "noSaveFolder", "",
+                 "importFile", "importFolder", "export", "", "deleteImage", "restoreImage"});
+    return holder->actions();
 }
 
 } // namespace fvrt

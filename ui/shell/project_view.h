@@ -21,7 +21,7 @@ public:
     enum class Workspace { Annotate, Review, Dataset, Train };
 
     /// Opens a folder, or an image in its folder. Throws if that cannot be done.
-    ProjectView(const QString& path, QAction* guideline);
+    ProjectView(const QString& path, const Opening& opening, QAction* guideline);
     ~ProjectView() override;
 
     Session& session() { return m_session; }
@@ -29,13 +29,16 @@ public:
     void showWorkspace(Workspace workspace);
     /// The menus that belong to a project. They go when this view does.
     QList<QMenu*> makeMenus();
+    QList<QAction*> makeFileActions();
+    /// Returns false if the last changes could not be saved, which has then been announced.
+    bool finishSaving();
 
 Q_SIGNALS:
     void readoutChanged(const QString& text);
 
 private:
     QWidget* makeTopBar(QAction* guideline);
-    QString positionKey();
+    void notePosition();
 
     Session m_session;
     Document m_document;
@@ -44,6 +47,7 @@ private:
     TrainPage* m_train;
     QStackedWidget* m_pages;
     QActionGroup* m_workspaces;
+    QTimer m_position;
 };
 
 } // namespace fvrt

@@ -22,13 +22,13 @@ WelcomePage::WelcomePage(QAction* openFolder, QAction* demo, const QStringList& 
                            "muted")}),
              Stretch()});
     heading->setSpacing(18);
-    QHBoxLayout* offers = row(
-        {offer(tr("Your images"),
-               tr("Any folder of images, with or without YOLO labels. Opening it changes nothing."),
-               button(openFolder, tr("Open a folder…"), "primary")),
-         offer(tr("The demo"),
-               tr("Generated fruit, mostly labelled. Train a model on it in three minutes."),
-               button(demo, tr("Try the demo")))});
+    QHBoxLayout* offers =
+        row({offer(tr("Your images"),
+                   tr("Any folder of images, with or without labels. Opening it changes nothing."),
+                   button(openFolder, tr("Open a folder…"), "primary")),
+             offer(tr("The demo"),
+                   tr("Generated fruit, mostly labelled. Train a model on it in three minutes."),
+                   button(demo, tr("Try the demo")))});
     offers->setSpacing(14);
 
     auto* recent = named(new QListWidget, "recent", tr("Recent projects"));

@@ -1,0 +1,153 @@
+#include "dataset/project/label_places.h"
+
+#include <QDir>
+
+namespace fvrt {
+namespace {
+
+/// As the file systems of Windows and macOS compare names.
+QString folded(const QString& path) {
+    return path.normalized(QString::NormalizationForm_C).toCaseFolded();
+}
+
+QString parentOf(const QString& relativePath) {
+    return relativePath.left(relativePath.lastIndexOf('/') + 1);
+}
+
+} // namespace
+
+LabelPlaces::LabelPlaces(QString root, const Layout& layout, const FolderScan& scan)
+    : m_root(std::move(root)), m_layout(layout) {
+    m_names.reserve(scan.images.size());
+    for (const QString& image : scan.images) {
+        ++m_names[withoutSuffix(nameOf(image))];
+        m_imageFolders.insert(parentOf(image));
+    }
+    for (const QString& image : scan.images)
+        if (m_names.size() < scan.images.size() && m_names.value(withoutSuffix(nameOf(image))) > 1)
+            m_sharing[withoutSuffix(image)].append(image);
+    m_sharing.removeIf([](const auto& entry) { return entry.value().size() < 2; });
+
+    QStringList odd;
+    for (const QString& file : scan.textFiles) {
+        const QString name = nameOf(file);
+        if (name.back().isLower() && m_names.contains(withoutSuffix(name)))
+            m_labelFolders[parentOf(file)].append(file);
+        else if (!ClassFile::fileNames().contains(name))
+            odd.append(file);
+    }
+    if (!odd.isEmpty())
+        adoptOddNames(odd, scan.images);
+}
+
+/// Such as IMG_1.TXT, img_1.txt or IMG_1.jpg.txt for IMG_1.jpg.
+void LabelPlaces::adoptOddNames(const QStringList& files, const QStringList& images) {
+    QSet<QString> unmatched;
+    for (const QString& file : files)
+        unmatched.insert(folded(withoutSuffix(nameOf(file))));
+    QHash<QString, QString> stemOf;
+    for (const QString& image : images) {
+        const QString name = folded(nameOf(image));
+        for (const QString& spelling : {name, withoutSuffix(name)})
+            if (unmatched.contains(spelling))
+                stemOf.insert(spelling, withoutSuffix(name));
+    }
+    for (const QString& file : files) {
+        const QString stem = stemOf.value(folded(withoutSuffix(nameOf(file))));
+        if (stem.isEmpty()) {
+            m_strays.append(file);
+            continue;
+        }
+        m_oddlyNamed.insert(
+            folded(m_root + '/' + parentOf(file) + stem + file.mid(file.lastIndexOf('.'))),
+            m_root + '/' + file);
+        m_labelFolders[parentOf(file)].append(file);
+    }
+    sortNaturally(m_strays);
+}
+
+QStringList LabelPlaces::stems(const QString& image) const {
+    const QString name = withoutSuffix(nameOf(image));
+    const Layout::LabelFolders& folders = m_layout.labelFolders(folderOf(m_root + '/' + image));
+    QStringList paths = m_names.value(name) > 1 ? folders.own : folders.own + folders.flat;
+    for (QString& path : paths)
+        path += '/' + name;
+    return paths;
+}
+
+QStringList LabelPlaces::existing(const QString& image) const {
+    const QStringList places = stems(image);
+    QStringList files;
+    for (const Format format : formats) {
+        for (const QString& stem : places) {
+            const QString path = stem + formatSuffix(format);
+            if (QFileInfo::exists(path))
+                files.append(path);
+            else if (const QString odd =
+                         m_oddlyNamed.isEmpty() ? QString() : m_oddlyNamed.value(folded(path));
+                     !odd.isEmpty() && QFileInfo::exists(odd))
+                files.append(odd);
+        }
+    }
+    return files;
+}
+
+QString LabelPlaces::home(const QString& image, Format format) const {
+    const Layout::LabelFolders& folders = m_layout.labelFolders(folderOf(m_root + '/' + image));
+    return (format == Format::Yolo ? folders.forYolo : folders.forOthers) + '/' +
+           withoutSuffix(nameOf(image)) + formatSuffix(format);
+}
+
+bool LabelPlaces::isPlaceFor(const QString& image, const QString& path) const {
+    const Layout::LabelFolders& folders = m_layout.labelFolders(folderOf(m_root + '/' + image));
+    return formatOfFile(path) &&
+           (path.startsWith(m_root + '/') || (folders.own + folders.flat).contains(folderOf(path)));
+}
+
+Format LabelPlaces::prevailingFormat() const {
+    QMap<Format, QStringList> files;
+    for (const QStringList& folder : m_labelFolders)
+        for (const QString& file : folder)
+            files[formatOfFile(file).value_or(Format::Yolo)].append(m_root + '/' + file);
+    // A save folder may lie outside the project.
+    for (const QString& folder :
+         m_layout
+             .labelFolders(m_layout.saveFolder().images.isEmpty() ? m_root
+                                                                  : m_layout.saveFolder().images)
+             .own)
+        if (!(folder + '/').startsWith(m_root + '/'))
+            for (const Format format : formats)
+                for (const QString& name : QDir(folder).entryList({'*' + formatSuffix(format)},
+                                                                  QDir::Files, QDir::Unsorted))
+                    if (m_names.contains(withoutSuffix(name)))
+                        files[format].append(folder + '/' + name);
+    Format best = Format::Yolo;
+    for (const Format format : {Format::Voc, Format::CreateMl}) {
+        QFile sample(files[format].value(0));
+        // labelme's files are objects.
+        if (files[format].size() > files[best].size() && sample.open(QIODevice::ReadOnly) &&
+            !sample.read(64).trimmed().startsWith('{'))
+            best = format;
+    }
+    return best;
+}
+
+std::vector<Problem> LabelPlaces::problems() const {
+    QSet<QString> searched;
+    for (const QString& folder : m_imageFolders) {
+        const Layout::LabelFolders& folders =
+            m_layout.labelFolders(folderOf(m_root + '/' + folder));
+        for (const QString& place : folders.own + folders.flat)
+            searched.insert(place + '/');
+    }
+    std::vector<Problem> problems;
+    for (const auto& [folder, files] : m_labelFolders.asKeyValueRange())
+        if (!searched.contains(m_root + '/' + folder) && m_layout.saveFolder().labels.isEmpty())
+            problems.push_back(
+                {std::ranges::min(files), tr("label files in this folder are not read (%1); put "
+                                             "them beside their images, or make it the save folder")
+                                              .arg(files.size())});
+    return problems;
+}
+
+} // namespace fvrt
