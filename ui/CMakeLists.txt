@@ -59,6 +59,7 @@ qt_add_resources(fvrt_ui resources PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources
   ../resources/icons.svg
   ../resources/logo.svg
   ../resources/style.qss
+  ../resources/tick.svg
   ../resources/up.svg)
 set_target_properties(fvrt_ui PROPERTIES AUTOMOC ON)
 target_precompile_headers(fvrt_ui PRIVATE <QtWidgets>)

@@ -7,6 +7,7 @@
 #include <QImageReader>
 #include <QMap>
 #include <QSet>
+#include <dirent.h>
 
 #include <set>
 
@@ -77,35 +78,35 @@ private:
             return;
         static const QSet<QString> systemFolders{"__MACOSX", "@eaDir", "$RECYCLE.BIN",
                                                  "System Volume Information", "lost+found"};
-        for (fs::directory_iterator entry(folder, failure); entry != fs::directory_iterator();
-             entry.increment(failure)) {
-            const std::string& whole = entry->path().native();
-            const QString name = QFile::decodeName(whole.c_str() + whole.rfind('/') + 1);
-            std::error_code broken;
-            if (name.startsWith('.') || systemFolders.contains(name))
+        // Several times faster than the iterators of Qt and the standard library, which parse each
+        // path.
+        const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+        if (!listing)
+            return m_scan.problems.push_back({prefix, tr("the folder cannot be read")});
+        while (const dirent* entry = readdir(listing.get())) {
+            const QString name = QString::fromUtf8(entry->d_name);
+            if (name.startsWith('.'))
                 continue;
-            if (name.contains(QChar::ReplacementCharacter) &&
-                !QFileInfo::exists(fromPath(entry->path())))
+            const bool plain = entry->d_type == DT_REG;
+            if (name.contains(QChar::ReplacementCharacter) && name.toUtf8() != entry->d_name)
                 m_misnamed.append(prefix + name);
-            else if (!entry->is_directory(broken))
-                addFile(prefix + name, name.mid(name.lastIndexOf('.')).toLower(),
-                        !entry->is_regular_file(broken) && !entry->is_symlink(broken));
-            else if (entry->is_symlink(broken))
-                m_links.append({entry->path(), prefix + name + '/'});
-            else
-                enter(entry->path(), prefix + name + '/');
+            else if (plain || !fs::is_directory(folder / entry->d_name, failure))
+                addFile(prefix + name, plain || !fs::is_other(folder / entry->d_name, failure));
+            else if (fs::is_symlink(folder / entry->d_name, failure))
+                m_links.append({folder / entry->d_name, prefix + name + '/'});
+            else if (!systemFolders.contains(name))
+                enter(folder / entry->d_name, prefix + name + '/');
         }
-        if (failure)
-            m_scan.problems.push_back({prefix, tr("the folder cannot be read")});
     }
 
-    void addFile(const QString& path, const QString& dottedSuffix, bool isDevice) {
+    void addFile(const QString& path, bool isFile) {
         static const QSet<QString> pictures{"3gp", "arw", "avi", "cr2", "cr3", "dng",
                                             "exr", "jxl", "mkv", "mov", "mp4", "nef",
                                             "orf", "psd", "raf", "raw", "rw2", "svg"};
-        if (isDevice || !dottedSuffix.startsWith('.'))
+        const qsizetype dot = path.lastIndexOf('.');
+        if (!isFile || dot < 0)
             return;
-        const QString suffix = dottedSuffix.sliced(1);
+        const QString suffix = path.sliced(dot + 1).toLower();
         if (m_suffixes.contains(suffix))
             m_scan.images.append(path);
         else if (suffix == "txt" || suffix == "xml" || suffix == "json")
@@ -130,6 +131,7 @@ FolderScan scanFolder(const QString& root) {
 
 void sortNaturally(QStringList& paths) {
     std::vector<std::pair<QString, QString>> keyed;
+    keyed.reserve(paths.size());
     for (const QString& path : std::as_const(paths))
         keyed.emplace_back(sortKey(path), path);
     std::ranges::sort(keyed);

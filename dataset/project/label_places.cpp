@@ -2,6 +2,8 @@
 
 #include <QDir>
 
+#include <numeric>
+
 namespace fvrt {
 namespace {
 
@@ -10,30 +12,40 @@ QString folded(const QString& path) {
     return path.normalized(QString::NormalizationForm_C).toCaseFolded();
 }
 
-QString parentOf(const QString& relativePath) {
+QStringView parentOf(QStringView relativePath) {
     return relativePath.left(relativePath.lastIndexOf('/') + 1);
+}
+
+QStringView stemOf(QStringView path) {
+    const QStringView name = path.sliced(parentOf(path).size());
+    return name.left(name.lastIndexOf('.'));
 }
 
 } // namespace
 
+void LabelPlaces::LabelFolder::add(const QString& file) {
+    const auto format = static_cast<size_t>(formatOfFile(file).value_or(Format::Yolo));
+    if (counts[format]++ == 0)
+        examples[format] = file;
+}
+
 LabelPlaces::LabelPlaces(QString root, const Layout& layout, const FolderScan& scan)
-    : m_root(std::move(root)), m_layout(layout) {
+    : m_root(std::move(root)), m_layout(layout), m_images(scan.images) {
     m_names.reserve(scan.images.size());
-    for (const QString& image : scan.images) {
-        ++m_names[withoutSuffix(nameOf(image))];
-        m_imageFolders.insert(parentOf(image));
+    for (const QString& image : std::as_const(m_images)) {
+        ++m_names[stemOf(image)];
+        m_imageFolders.insert(parentOf(image).toString());
     }
     for (const QString& image : scan.images)
-        if (m_names.size() < scan.images.size() && m_names.value(withoutSuffix(nameOf(image))) > 1)
+        if (m_names.size() < scan.images.size() && m_names.value(stemOf(image)) > 1)
             m_sharing[withoutSuffix(image)].append(image);
     m_sharing.removeIf([](const auto& entry) { return entry.value().size() < 2; });
 
     QStringList odd;
     for (const QString& file : scan.textFiles) {
-        const QString name = nameOf(file);
-        if (name.back().isLower() && m_names.contains(withoutSuffix(name)))
-            m_labelFolders[parentOf(file)].append(file);
-        else if (!ClassFile::fileNames().contains(name))
+        if (file.back().isLower() && m_names.contains(stemOf(file)))
+            m_labelFolders[parentOf(file).toString()].add(file);
+        else if (!ClassFile::fileNames().contains(nameOf(file)))
             odd.append(file);
     }
     if (!odd.isEmpty())
@@ -45,23 +57,23 @@ void LabelPlaces::adoptOddNames(const QStringList& files, const QStringList& ima
     QSet<QString> unmatched;
     for (const QString& file : files)
         unmatched.insert(folded(withoutSuffix(nameOf(file))));
-    QHash<QString, QString> stemOf;
+    QHash<QString, QString> meant;
     for (const QString& image : images) {
         const QString name = folded(nameOf(image));
         for (const QString& spelling : {name, withoutSuffix(name)})
             if (unmatched.contains(spelling))
-                stemOf.insert(spelling, withoutSuffix(name));
+                meant.insert(spelling, withoutSuffix(name));
     }
     for (const QString& file : files) {
-        const QString stem = stemOf.value(folded(withoutSuffix(nameOf(file))));
+        const QString stem = meant.value(folded(withoutSuffix(nameOf(file))));
         if (stem.isEmpty()) {
             m_strays.append(file);
             continue;
         }
-        m_oddlyNamed.insert(
-            folded(m_root + '/' + parentOf(file) + stem + file.mid(file.lastIndexOf('.'))),
-            m_root + '/' + file);
-        m_labelFolders[parentOf(file)].append(file);
+        m_oddlyNamed.insert(folded(m_root + '/' + parentOf(file).toString() + stem +
+                                   file.mid(file.lastIndexOf('.'))),
+                            m_root + '/' + file);
+        m_labelFolders[parentOf(file).toString()].add(file);
     }
     sortNaturally(m_strays);
 }
@@ -105,10 +117,14 @@ bool LabelPlaces::isPlaceFor(const QString& image, const QString& path) const {
 }
 
 Format LabelPlaces::prevailingFormat() const {
-    QMap<Format, QStringList> files;
-    for (const QStringList& folder : m_labelFolders)
-        for (const QString& file : folder)
-            files[formatOfFile(file).value_or(Format::Yolo)].append(m_root + '/' + file);
+    LabelFolder all;
+    for (const LabelFolder& folder : m_labelFolders) {
+        for (size_t format = 0; format < formats.size(); ++format) {
+            if (folder.counts[format] > 0)
+                all.examples[format] = m_root + '/' + folder.examples[format];
+            all.counts[format] += folder.counts[format];
+        }
+    }
     // A save folder may lie outside the project.
     for (const QString& folder :
          m_layout
@@ -116,20 +132,18 @@ Format LabelPlaces::prevailingFormat() const {
                                                                   : m_layout.saveFolder().images)
              .own)
         if (!(folder + '/').startsWith(m_root + '/'))
-            for (const Format format : formats)
-                for (const QString& name : QDir(folder).entryList({'*' + formatSuffix(format)},
-                                                                  QDir::Files, QDir::Unsorted))
-                    if (m_names.contains(withoutSuffix(name)))
-                        files[format].append(folder + '/' + name);
-    Format best = Format::Yolo;
-    for (const Format format : {Format::Voc, Format::CreateMl}) {
-        QFile sample(files[format].value(0));
+            for (const QString& name : QDir(folder).entryList(QDir::Files, QDir::Unsorted))
+                if (formatOfFile(name) && m_names.contains(stemOf(name)))
+                    all.add(folder + '/' + name);
+    auto best = static_cast<size_t>(Format::Yolo);
+    for (size_t format = 0; format < formats.size(); ++format) {
+        QFile sample(all.examples[format]);
         // labelme's files are objects.
-        if (files[format].size() > files[best].size() && sample.open(QIODevice::ReadOnly) &&
+        if (all.counts[format] > all.counts[best] && sample.open(QIODevice::ReadOnly) &&
             !sample.read(64).trimmed().startsWith('{'))
             best = format;
     }
-    return best;
+    return formats[best];
 }
 
 std::vector<Problem> LabelPlaces::problems() const {
@@ -143,10 +157,10 @@ std::vector<Problem> LabelPlaces::problems() const {
     std::vector<Problem> problems;
     for (const auto& [folder, files] : m_labelFolders.asKeyValueRange())
         if (!searched.contains(m_root + '/' + folder) && m_layout.saveFolder().labels.isEmpty())
-            problems.push_back(
-                {std::ranges::min(files), tr("label files in this folder are not read (%1); put "
-                                             "them beside their images, or make it the save folder")
-                                              .arg(files.size())});
+            problems.push_back({std::ranges::max(files.examples),
+                                tr("label files in this folder are not read (%1); put "
+                                   "them beside their images, or make it the save folder")
+                                    .arg(std::reduce(files.counts.begin(), files.counts.end()))});
     return problems;
 }
 

@@ -30,18 +30,27 @@ public:
     std::vector<Problem> problems() const;
 
 private:
+    /// What a folder holds of files that are named after images.
+    struct LabelFolder {
+        std::array<int, formats.size()> counts{};
+        std::array<QString, formats.size()> examples;
+
+        void add(const QString& file);
+    };
+
     void adoptOddNames(const QStringList& files, const QStringList& images);
     /// Paths without a suffix.
     QStringList stems(const QString& image) const;
 
     QString m_root;
     const Layout& m_layout;
-    QHash<QString, int> m_names; ///< how many images have each stem, whatever their folder
+    QStringList m_images;            ///< keeps the text that the next points into
+    QHash<QStringView, int> m_names; ///< how many images have each stem, whatever their folder
     QHash<QString, QStringList> m_sharing;
     QHash<QString, QString> m_oddlyNamed; ///< by the folded path that they stand for
     QStringList m_strays;
     QSet<QString> m_imageFolders;
-    QMap<QString, QStringList> m_labelFolders;
+    QMap<QString, LabelFolder> m_labelFolders;
 };
 
 } // namespace fvrt

@@ -36,6 +36,8 @@ Database::Database(const QString& path)
     m_connection.reset(connection);
     check(status);
     sqlite3_busy_timeout(connection, 30000);
+    // Otherwise a statement that might use a partial index is compiled again for each value.
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
 }
 
 void Database::check(int status) const {
@@ -60,19 +62,25 @@ sqlite3_stmt* Database::prepared(const QString& sql) {
 }
 
 QList<QVariantList> Database::run(const QString& sql, const QVariantList& values) {
+    QList<QVariantList> rows;
+    forEach(sql, values, [&](const QVariantList& row) { rows.append(row); });
+    return rows;
+}
+
+void Database::forEach(const QString& sql, const QVariantList& values,
+                       const std::function<void(const QVariantList&)>& take) {
     sqlite3_stmt* statement = prepared(sql);
     const auto reset = qScopeGuard([statement] { sqlite3_reset(statement); });
     for (int i = 0; i < values.size(); ++i)
         check(bind(statement, i + 1, values[i]));
-    QList<QVariantList> rows;
     int status = SQLITE_OK;
     while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
-        QVariantList& row = rows.emplace_back();
+        QVariantList row;
         for (int column = 0; column < sqlite3_column_count(statement); ++column)
             row.append(cell(statement, column));
+        take(row);
     }
     check(status);
-    return rows;
 }
 
 QVariant Database::value(const QString& sql, const QVariantList& values) {

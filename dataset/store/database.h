@@ -26,6 +26,9 @@ public:
 
     /// Runs one statement with its `?` bound to `values`, and returns its rows.
     QList<QVariantList> run(const QString& sql, const QVariantList& values = {});
+    /// The same, a row at a time.
+    void forEach(const QString& sql, const QVariantList& values,
+                 const std::function<void(const QVariantList&)>& take);
     /// The first column of the first row, or a null QVariant.
     QVariant value(const QString& sql, const QVariantList& values = {});
 

@@ -124,11 +124,12 @@ std::unique_ptr<Database> RecordStore::open(const QString& path) {
 /// Copies what `other` knows and the journals do not.
 void RecordStore::takeLocalState(Database& other) {
     batch([&] {
-        for (const QVariantList& row :
-             other.run("SELECT id, type, subject, seq, body FROM records WHERE journal IS NULL")) {
-            m_database->run("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, NULL)", row);
-            m_own.insert(row[0].toString());
-        }
+        other.forEach("SELECT id, type, subject, seq, body FROM records WHERE journal IS NULL", {},
+                      [&](const QVariantList& row) {
+                          m_database->run(
+                              "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, NULL)", row);
+                          m_own.insert(row[0].toString());
+                      });
         for (const QVariantList& row : other.run("SELECT image, revision FROM label_files"))
             m_database->run("INSERT OR IGNORE INTO label_files VALUES (?, ?)", row);
     });
@@ -222,9 +223,9 @@ void RecordStore::change(const std::function<void()>& work) {
 
 void RecordStore::writeJournal() {
     QByteArray lines;
-    for (const QVariantList& row :
-         m_database->run("SELECT body FROM records WHERE journal IS NULL ORDER BY rowid"))
-        lines += row[0].toString().toUtf8() + '\n';
+    m_database->forEach(
+        "SELECT body FROM records WHERE journal IS NULL ORDER BY rowid", {},
+        [&](const QVariantList& row) { lines += row[0].toString().toUtf8() + '\n'; });
     if (lines.isEmpty())
         return;
     const QString name = m_database->value("SELECT journal FROM writer").toString();

@@ -322,6 +322,7 @@ private Q_SLOTS:
             app.screenshot("commands");
             app.fill("commandSearch", "next image");
             QTest::keyClick(app.find<QKeySequenceEdit>("commandKey"), Qt::Key_W);
+            QCoreApplication::processEvents();
             app.fill("commandSearch", "verify\r");
             QTRY_COMPARE(app.image().review.mark(), std::optional(Mark::Verified));
         }

@@ -35,6 +35,11 @@ const QImage& Picture::levelFor(double width) const {
     return levels[level];
 }
 
+PictureCache::PictureCache(const Project& project) : m_project(project) {
+    m_decoders.setMaxThreadCount(
+        std::clamp(QThread::idealThreadCount() - 1, 1, 3)); // one core draws
+}
+
 PictureCache::~PictureCache() {
     m_decoders.clear();
 }

@@ -20,7 +20,7 @@ struct Picture {
 class PictureCache : public QObject {
     Q_OBJECT
 public:
-    explicit PictureCache(const Project& project) : m_project(project) {}
+    explicit PictureCache(const Project& project);
     ~PictureCache() override;
 
     /// Large enough to fill `room`.

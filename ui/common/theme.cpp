@@ -6,6 +6,7 @@
 #include <QPainter>
 #include <QPalette>
 #include <QSvgRenderer>
+#include <QWidget>
 
 #include <cmath>
 
@@ -74,16 +75,16 @@ const Theme& Theme::current() {
     return active();
 }
 
-void Theme::apply(bool dark) {
+void Theme::apply(bool dark, QWidget* window) {
     active() = make(dark);
     QApplication::setStyle("Fusion");
     QApplication::setPalette(paletteOf(active()));
     QApplication::setWindowIcon(QIcon(":/logo.svg"));
-    qApp->setStyleSheet(styleSheetOf(active()));
+    window->setStyleSheet(styleSheetOf(active()));
 }
 
 QIcon icon(const QString& name) {
-    QSvgRenderer icons(QString(":/icons.svg"));
+    static QSvgRenderer& icons = *new QSvgRenderer(QString(":/icons.svg")); // parsed once
     const auto tinted = [&](const QColor& colour) {
         return drawn([&](QPainter& painter) {
             icons.render(&painter, name, icons.boundsOnElement(name));

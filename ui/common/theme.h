@@ -18,8 +18,9 @@ struct Theme {
 
     static Theme make(bool dark);
     static const Theme& current();
-    /// Styles the application. Widgets that exist keep their icons and plots as they were.
-    static void apply(bool dark);
+    /// Widgets that exist keep their icons and plots as they were. The style sheet is the window's,
+    /// since the application's would restyle a widget each time it is put into another.
+    static void apply(bool dark, QWidget* window);
 };
 
 /// An icon of resources/icons.svg in the text colour.

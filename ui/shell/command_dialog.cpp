@@ -40,16 +40,24 @@ CommandDialog::CommandDialog(QWidget* window)
     connect(m_search, &QLineEdit::textChanged, this, &CommandDialog::list);
     connect(m_search, &QLineEdit::returnPressed, this, &CommandDialog::run);
     connect(m_table, &QTreeWidget::itemDoubleClicked, this, &CommandDialog::run);
-    connect(m_key, &QKeySequenceEdit::keySequenceChanged, this, [this](const QKeySequence& key) {
-        if (!key.isEmpty())
-            rebind(key[0]);
-    });
+    m_key->installEventFilter(this);
     connect(none, &QPushButton::clicked, this, [this] { rebind({}); });
     connect(defaults, &QPushButton::clicked, this, [this] {
         Keys::restoreDefaults(parentWidget());
         list();
     });
     list();
+}
+
+/// The field itself would wait a second for further keys.
+bool CommandDialog::eventFilter(QObject* watched, QEvent* event) {
+    if (watched == m_key && event->type() == QEvent::KeyPress) {
+        QTimer::singleShot(0, this, [this] {
+            if (!m_key->keySequence().isEmpty())
+                rebind(m_key->keySequence()[0]);
+        });
+    }
+    return QDialog::eventFilter(watched, event);
 }
 
 QAction* CommandDialog::current() const {
@@ -103,7 +111,7 @@ void CommandDialog::rebind(const QKeySequence& key) {
     list();
     m_table->setCurrentItem(m_table->topLevelItem(static_cast<int>(m_listed.indexOf(action))));
     m_search->setFocus();
-    QTimer::singleShot(0, m_key, &QKeySequenceEdit::clear);
+    m_key->clear();
 }
 
 void CommandDialog::keyPressEvent(QKeyEvent* event) {

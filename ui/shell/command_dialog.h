@@ -16,6 +16,7 @@ public:
     explicit CommandDialog(QWidget* window);
 
 protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:

@@ -36,7 +36,7 @@ void rememberFolder(const QString& folder) {
 MainWindow::MainWindow(const QString& path, const Opening& opening)
     : m_failure(new Banner("failure")), m_layout(column({m_failure})), m_position(label()),
       m_readout(label()) {
-    Theme::apply(QSettings().value("dark", true).toBool());
+    Theme::apply(QSettings().value("dark", true).toBool(), this);
     m_layout->setSpacing(0);
     setCentralWidget(wrapped(m_layout));
     m_position->setMinimumWidth(1);
@@ -97,7 +97,7 @@ void MainWindow::makeFileMenu() {
     file->addSeparator();
     QAction* dark = add(file, "dark", tr("Dark Theme"), {}, [this] {
         QSettings().setValue("dark", !Theme::current().dark);
-        Theme::apply(!Theme::current().dark);
+        Theme::apply(!Theme::current().dark, this);
         m_guideline->setIcon(icon("guideline"));
         reopen();
     });

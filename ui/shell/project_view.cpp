@@ -47,15 +47,10 @@ QToolButton* toolButton(QAction* action, const char* look) {
 
 ProjectView::ProjectView(const QString& path, const Opening& opening, QAction* guideline)
     : m_session(Layout::enclosingProject(folderAt(path)), opening), m_document(m_session),
-      m_editor(new EditorPage(m_document)),
-      m_dataset(new DatasetPage(m_session, m_editor->editorActions()["classes"],
-                                m_editor->editorActions()["importFile"],
-                                m_editor->editorActions()["export"])),
-      m_train(new TrainPage(m_session)), m_pages(new QStackedWidget),
-      m_workspaces(new QActionGroup(this)) {
+      m_editor(new EditorPage(m_document)), m_pages(new QStackedWidget),
+      m_workspaces(new QActionGroup(this)),
+      m_activity(named(label({}, "muted"), "activity", tr("Training"))) {
     m_pages->addWidget(m_editor);
-    m_pages->addWidget(m_dataset);
-    m_pages->addWidget(m_train);
     QVBoxLayout* whole = column({makeTopBar(guideline), new ProjectNotice(m_document), m_pages});
     whole->setStretch(2, 1);
     whole->setSpacing(0);
@@ -63,17 +58,10 @@ ProjectView::ProjectView(const QString& path, const Opening& opening, QAction* g
     setFocusProxy(m_editor);
 
     connect(&m_editor->canvas(), &Canvas::readoutChanged, this, &ProjectView::readoutChanged);
-    connect(m_dataset, &DatasetPage::imageRequested, this, [this](int index) {
-        showWorkspace(Workspace::Annotate);
-        m_editor->showImage(index);
-    });
-    connect(m_dataset, &DatasetPage::statusRequested, this, [this](Status status) {
-        showWorkspace(Workspace::Annotate);
-        m_editor->showFiltered(static_cast<int>(status));
-    });
-    connect(m_train, &TrainPage::suggestionsRequested, this, [this](const QString& runFolder) {
-        showWorkspace(Workspace::Annotate);
-        m_editor->suggestionPanel().suggestForFolder(runFolder);
+    // Runs that are under way report in the top bar.
+    QTimer::singleShot(300, this, [this] {
+        if (!Runs::list(m_session.project()).isEmpty())
+            trainPage();
     });
     // Coming back from another program is when its changes should show.
     connect(qApp, &QGuiApplication::applicationStateChanged, this,
@@ -89,10 +77,15 @@ ProjectView::ProjectView(const QString& path, const Opening& opening, QAction* g
 
     const Project& project = m_session.project();
     int first = imageAt(project, path);
-    if (first < 0)
-        first = project.indexOf(QSettings().value(m_session.settingsKey("position")).toString());
+    if (first < 0) {
+        const QString last = QSettings().value(m_session.settingsKey("position")).toString();
+        const auto found = std::ranges::find(project.images(), last, &ImageEntry::path);
+        first = found == project.images().end()
+                    ? 0
+                    : static_cast<int>(found - project.images().begin());
+    }
     if (project.imageCount() > 0)
-        m_document.open(std::max(0, first));
+        m_document.open(first);
     showWorkspace(Workspace::Annotate);
 }
 
@@ -104,6 +97,39 @@ ProjectView::~ProjectView() {
     m_session.blockSignals(true);
     m_session.project().blockSignals(true);
     qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
+}
+
+QWidget* ProjectView::datasetPage() {
+    if (m_dataset != nullptr)
+        return m_dataset;
+    const EditorActions& actions = m_editor->editorActions();
+    m_dataset =
+        new DatasetPage(m_session, actions["classes"], actions["importFile"], actions["export"]);
+    m_pages->addWidget(m_dataset);
+    connect(m_dataset, &DatasetPage::imageRequested, this, [this](int index) {
+        showWorkspace(Workspace::Annotate);
+        m_editor->showImage(index);
+    });
+    connect(m_dataset, &DatasetPage::statusRequested, this, [this](Status status) {
+        showWorkspace(Workspace::Annotate);
+        m_editor->showFiltered(static_cast<int>(status));
+    });
+    return m_dataset;
+}
+
+QWidget* ProjectView::trainPage() {
+    if (m_train != nullptr)
+        return m_train;
+    m_train = new TrainPage(m_session);
+    m_pages->addWidget(m_train);
+    connect(m_train, &TrainPage::suggestionsRequested, this, [this](const QString& runFolder) {
+        showWorkspace(Workspace::Annotate);
+        m_editor->suggestionPanel().suggestForFolder(runFolder);
+    });
+    connect(m_train, &TrainPage::activityChanged, m_activity,
+            [this] { m_activity->setText(m_train->activity()); });
+    m_activity->setText(m_train->activity());
+    return m_train;
 }
 
 void ProjectView::notePosition() {
@@ -134,9 +160,6 @@ QWidget* ProjectView::makeTopBar(QAction* guideline) {
                 [this, i] { showWorkspace(static_cast<Workspace>(i)); });
         bar->addWidget(toolButton(action, "tab"));
     }
-    QLabel* activity = named(label(m_train->activity(), "muted"), "activity", tr("Training"));
-    connect(m_train, &TrainPage::activityChanged, activity,
-            [this, activity] { activity->setText(m_train->activity()); });
     QLabel* saving = named(label({}, "muted"), "saving", tr("Saving"));
     const auto showSaving = [this, saving] {
         saving->setText(m_session.project().saving() ? tr("Saving…") : QString());
@@ -144,7 +167,7 @@ QWidget* ProjectView::makeTopBar(QAction* guideline) {
     saving->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Saving…")));
     connect(&m_document, &Document::changed, saving, showSaving);
     connect(&m_session.project(), &Project::worked, saving, showSaving);
-    bar->addLayout(row({Stretch(), activity, Stretch(), saving, toolButton(guideline, ""),
+    bar->addLayout(row({Stretch(), m_activity, Stretch(), saving, toolButton(guideline, ""),
                         label(tr("Working as"), "muted"), new PersonBox(m_session)}),
                    1);
     return wrapped(bar, "bar");
@@ -161,8 +184,7 @@ void ProjectView::showWorkspace(Workspace workspace) {
                                                          : EditorPage::Mode::Annotate);
         m_editor->setFocus();
     } else {
-        m_pages->setCurrentWidget(workspace == Workspace::Dataset ? static_cast<QWidget*>(m_dataset)
-                                                                  : m_train);
+        m_pages->setCurrentWidget(workspace == Workspace::Dataset ? datasetPage() : trainPage());
         Q_EMIT readoutChanged({});
     }
 }

@@ -5,6 +5,7 @@
 #include <QWidget>
 
 class QActionGroup;
+class QLabel;
 class QMenu;
 class QStackedWidget;
 
@@ -38,15 +39,19 @@ Q_SIGNALS:
 
 private:
     QWidget* makeTopBar(QAction* guideline);
+    // These are made when first needed, so that the first image comes sooner.
+    QWidget* datasetPage();
+    QWidget* trainPage();
     void notePosition();
 
     Session m_session;
     Document m_document;
     EditorPage* m_editor;
-    DatasetPage* m_dataset;
-    TrainPage* m_train;
+    DatasetPage* m_dataset = nullptr;
+    TrainPage* m_train = nullptr;
     QStackedWidget* m_pages;
     QActionGroup* m_workspaces;
+    QLabel* m_activity;
     QTimer m_position;
 };
 
