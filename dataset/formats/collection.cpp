@@ -38,9 +38,13 @@ public:
     bool take(const std::string& key, const JsonTree& object) {
         const QString id = textIn(member(object, "id"));
         if (key == "images") {
-            m_positions.insert(id, m_result.images.size());
+
             m_result.images.push_back({textIn(member(object, "file_name")).replace('\\', '/'),
                                        {.size = sizeIn(object, "width", "height")}});
+            const size_t first = m_positions.value(id, m_result.images.size() - 1);
+            m_positions.insert(id, first);
+            if (m_result.images[first].name != m_result.images.back().name)
+                m_confused.insert(id, m_result.images.size() - 1);
         } else if (key == "categories") {
             m_categories.push_back({id, textIn(member(object, "name")).trimmed(),
                                     textIn(member(object, "supercategory"))});
@@ -62,11 +66,16 @@ public:
         QHash<QString, QString> names;
         for (const Category& category : m_categories)
             names.insert(category.id, category.name);
+        for (const auto& [id, position] : m_confused.asKeyValueRange())
+            for (const size_t one : {m_positions[id], position})
+                m_result.images[one].labels.reject(Collection::tr("another image has the same id"));
         QSet<QString> used;
         std::vector<int> counts(m_result.images.size());
         int strays = 0;
         for (const Annotation& annotation : m_annotations) {
             const auto position = m_positions.constFind(annotation.image);
+            if (m_confused.contains(annotation.image))
+                continue;
             if (position == m_positions.cend()) {
                 ++strays;
                 continue;
@@ -120,6 +129,7 @@ private:
 
     Collection m_result;
     QHash<QString, size_t> m_positions;
+    QMultiHash<QString, size_t> m_confused; ///< later images with an id that is taken
     std::vector<Category> m_categories;
     std::vector<Annotation> m_annotations;
 };

@@ -55,6 +55,7 @@ std::optional<FileLabels> CreateMl::read(const JsonTree& file, const ImageInfo& 
         return std::nullopt;
     FileLabels labels = labelsOf(file[*entry]);
     labels.fitTo(image);
+    labels.shared = file.size() > 1;
     return labels;
 }
 

@@ -21,6 +21,7 @@ struct FileLabels {
     std::optional<bool> verified = {}; ///< in the formats that have it
     QSize size = {};                   ///< of the image, if the file states one
     QSet<int> unnamedIds = {};
+    bool shared = false; ///< the file speaks of other images too
 
     /// `place` is a line or an object's number, if there is one.
     void remark(const QString& what, const QString& place = {});

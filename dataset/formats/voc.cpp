@@ -15,6 +15,10 @@ Box boxOf(const XmlNode& object) {
             numberIn(corners[u"xmax"].text()), numberIn(corners[u"ymax"].text())};
 }
 
+bool holdsBox(const XmlNode& node) {
+    return node.is(u"bndbox") || std::ranges::any_of(node.children, holdsBox);
+}
+
 FileLabels labelsOf(const XmlDocument& document, const ImageInfo& image) {
     const XmlNode& root = document.root;
     FileLabels labels{.verified = flagIn(root.attribute(u"verified"))};
@@ -26,6 +30,8 @@ FileLabels labelsOf(const XmlDocument& document, const ImageInfo& image) {
         labels.size = QSizeF(width, height).toSize();
     int position = 0;
     for (const XmlNode& object : root.children) {
+        if (!object.is(u"object") && holdsBox(object))
+            labels.reject(Voc::tr("it has boxes outside <annotation><object>"));
         if (!object.is(u"object") || !object.closed)
             continue;
         labels.stated.occluded |= object.has(u"occluded");
@@ -112,7 +118,7 @@ void replaceObjects(XmlNode& root, std::vector<XmlNode> objects) {
 
 std::optional<FileLabels> Voc::read(const QByteArray& bytes, const ImageInfo& image) {
     const XmlDocument document = XmlDocument::parse(bytes);
-    if (!document.root.is(u"annotation") && document.fault.isEmpty())
+    if (!document.root.is(u"annotation") && document.fault.isEmpty() && !holdsBox(document.root))
         return std::nullopt;
     return labelsOf(document, image);
 }
@@ -133,7 +139,11 @@ QByteArray Voc::rewritten(const QByteArray& bytes, const ImageInfo& image, const
             fragments.insert(ids[position - 1], child.toText());
 
     XmlNode& root = document.root;
-    if (!root.is(u"annotation") || !root.closed)
+    const auto strays = [](const XmlNode& child) {
+        return !child.is(u"object") && holdsBox(child);
+    };
+    if (!root.closed || (!root.is(u"annotation") && !holdsBox(root)) ||
+        std::ranges::any_of(root.children, strays))
         root = newHeader(image, draft.imagePath.isEmpty() ? image.path : draft.imagePath);
     if (read.size != QSize() && read.size != image.size) {
         root.find(u"size")->set("width", QString::number(image.size.width()));

@@ -24,6 +24,7 @@ Importer::Importer(const QString& source, const QStringList& images) {
     const QString root = info.isDir() ? info.absoluteFilePath() : info.absolutePath();
     const ImageNames names(images);
     QStringList others;
+    std::map<QString, QStringList> claims;
     for (const QString& file :
          info.isDir() ? scanFolder(root).textFiles : QStringList{info.fileName()}) {
         if (ClassFile::fileNames().contains(nameOf(file)))
@@ -33,13 +34,24 @@ Importer::Importer(const QString& source, const QStringList& images) {
             withoutSuffix(nameOf(image))
                     .compare(withoutSuffix(nameOf(file)), Qt::CaseInsensitive) != 0)
             others.append(file);
-        else if (!m_sources.contains(image) ||
-                 formatOfFile(file) < formatOfFile(m_sources[image].file))
-            m_sources.insert(image, {root + '/' + file, {}, true});
+        else
+            claims[image].append(file);
     }
     others.sort();
     const Collections collections(root, others, images);
     m_problems = collections.problems();
+    for (const auto& [image, files] : claims) {
+        const auto fit = [&path = image](const QString& file) {
+            return std::pair(-sharedFolders(path, file), formatOfFile(file));
+        };
+        const QString best = std::ranges::min(files, {}, fit);
+        if (std::ranges::count(files, fit(best), fit) == 1)
+            m_sources.insert(image, {root + '/' + best, {}, true});
+        else
+            m_problems.push_back({best, tr("several files are named after %1; import one folder "
+                                           "at a time")
+                                            .arg(image)});
+    }
     for (const QString& image : images)
         if (const Collections::Entry* entry = collections.find(image);
             entry != nullptr && !m_sources.contains(image))
@@ -71,9 +83,9 @@ FileLabels Importer::labelsIn(const QString& file, const ImageInfo& image,
 Importer::Result Importer::apply(Bookkeeper& books, bool replace, const QString& author) const {
     Result result{.problems = m_problems};
     std::map<int, Revision> revisions;
-    std::vector<int> complete;
+    std::map<int, Mark> complete;
     books.refresh();
-    const QStringList classes = books.classLists().classes();
+
     for (int index = 0; index < books.imageCount(); ++index) {
         const auto source = m_sources.constFind(books.images()[index]);
         if (source == m_sources.cend())
@@ -84,8 +96,9 @@ Importer::Result Importer::apply(Bookkeeper& books, bool replace, const QString&
                 throw Error(
                     tr("%1 has a problem of its own, and was left as it is").arg(entry.path));
             const ImageInfo image = ImageReader::info(books.root() + '/' + entry.path);
-            FileLabels labels =
-                source->unread ? labelsIn(source->file, image, classes) : source->labels;
+            FileLabels labels = source->unread
+                                    ? labelsIn(source->file, image, books.yoloNames(index))
+                                    : source->labels;
             if (!source->unread)
                 labels.fitTo(image);
             for (const QString& remark : std::as_const(labels.remarks))
@@ -108,7 +121,7 @@ Importer::Result Importer::apply(Bookkeeper& books, bool replace, const QString&
                                 .change = BoxChange::between(entry.boxes, boxes),
                                 .author = author};
             if (!labels.damaged)
-                complete.push_back(index);
+                complete[index] = labels.verified.value_or(false) ? Mark::Verified : Mark::Finished;
             result.boxes += static_cast<int>(boxes.size());
         } catch (const Error& error) {
             result.problems.push_back({source->file, messageOf(error)});
@@ -117,10 +130,10 @@ Importer::Result Importer::apply(Bookkeeper& books, bool replace, const QString&
     result.images = static_cast<int>(revisions.size());
     if (!revisions.empty())
         books.commit(revisions, [&] {
-            for (const int index : complete)
+            for (const auto& [index, mark] : complete)
                 books.append(index, "mark",
                              {{"revision", books.history(index).head()->id},
-                              {"mark", Review::key(Mark::Finished)},
+                              {"mark", Review::key(mark)},
                               {"person", author}});
         });
     return result;

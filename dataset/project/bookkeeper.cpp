@@ -79,6 +79,12 @@ KnownImage Bookkeeper::known(int index) {
             ImageReader::info(m_root + '/' + images().at(index))};
 }
 
+QStringList Bookkeeper::yoloNames(int index) {
+    const QStringList names =
+        m_classLists.listFor(folderOf(m_places.home(images().at(index), Format::Yolo))).names;
+    return names.isEmpty() ? m_classLists.classes() : names;
+}
+
 bool Bookkeeper::readsLabelsFrom(const QString& path) const {
     return QFileInfo::exists(path) && std::ranges::any_of(images(), [&](const QString& image) {
                const Collections::Entry* entry = m_collections.find(image);
@@ -110,7 +116,10 @@ const ImageEntry& Bookkeeper::load(int index) {
     const size_t stamp = stampOf(index);
     const Identities::Found identity = m_identities.identify(entry.path);
     KnownImage image{entry.path, identity.subject, {}, identity.moved};
-    Problem fault{entry.path, m_unreadable.value(index)};
+    if (m_unreadable.contains(index) &&
+        m_unreadable[index].first != QFileInfo(m_root + '/' + entry.path).metadataChangeTime())
+        m_unreadable.remove(index);
+    Problem fault{entry.path, m_unreadable.value(index).second};
     try {
         image.info = ImageReader::info(m_root + '/' + entry.path);
         entry.size = image.info.size;
@@ -230,7 +239,8 @@ void Bookkeeper::refresh() {
 }
 
 void Bookkeeper::reportUnreadable(int index, const QString& cause) {
-    m_unreadable.insert(index, cause);
+    m_unreadable.insert(index,
+                        {QFileInfo(m_root + '/' + images().at(index)).metadataChangeTime(), cause});
     load(index);
 }
 

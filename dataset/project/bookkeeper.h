@@ -45,6 +45,8 @@ public:
     const ImageEntry& load(int index);
     History history(int index) { return History(m_store.about(subjectOf(index), "revision")); }
     QStringList labelFiles(int index) const { return m_places.existing(images().at(index)); }
+    /// The classes that numbers stand for in the image's YOLO file, or would in a new one.
+    QStringList yoloNames(int index);
     /// Whether that file is where some image has its labels from.
     bool readsLabelsFrom(const QString& path) const;
     bool sharesItsName(int index) const { return !m_places.sharing(images().at(index)).isEmpty(); }
@@ -128,7 +130,7 @@ private:
     std::vector<Seen> m_seen;
     std::map<int, ImageEntry> m_entries;
     std::map<int, QString> m_overtaken; ///< the revisions from before changes made outside
-    QHash<int, QString> m_unreadable;
+    QHash<int, std::pair<QDateTime, QString>> m_unreadable; ///< the file's date, and the cause
     int m_nextToIndex = 0;
     int m_nextToSweep = 0;
 };

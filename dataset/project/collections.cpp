@@ -12,9 +12,8 @@ QString keyOf(const QString& path) {
     return nameOf(path).normalized(QString::NormalizationForm_C).toCaseFolded();
 }
 
-template <typename Iterator>
-qsizetype commonLength(Iterator a, Iterator aEnd, Iterator b, Iterator bEnd) {
-    return std::mismatch(a, aEnd, b, bEnd).first - a;
+QString lastFolderOf(const QString& path) {
+    return path.section('/', -2, -2) + '/';
 }
 
 /// Whether a file that is named after no image seems to be one image's labels.
@@ -26,35 +25,61 @@ bool looksLikeLabels(const QString& path) {
 
 } // namespace
 
+qsizetype sharedFolders(const QString& path, const QString& other) {
+    const QStringList a = path.split('/');
+    const QStringList b = other.split('/');
+    return std::mismatch(a.rbegin() + 1, a.rend(), b.rbegin() + 1, b.rend()).first - a.rbegin() - 1;
+}
+
 ImageNames::ImageNames(const QStringList& images) {
-    for (const QString& image : images) {
+    QStringList sorted = images;
+    sorted.sort();
+    for (const QString& image : std::as_const(sorted)) {
         const QString key = keyOf(image);
-        m_byName.insert(key, image);
-        m_byStem.insert(withoutSuffix(key), image);
+        for (const QString& folder : {QString(), lastFolderOf(image)}) {
+            m_byName[folder + key].append(image);
+            m_byStem[folder + withoutSuffix(key)].append(image);
+        }
     }
 }
 
+/// The namesakes in the named folder, or else those nearest to `file`. Videos' frames have
+/// thousands of namesakes, too many to compare.
+QStringList ImageNames::candidates(const QString& name, const QString& file) const {
+    const QString whole = keyOf(name);
+    const auto& images = m_byName.contains(whole) ? m_byName : m_byStem;
+    const QString key = images.contains(whole) ? whole : withoutSuffix(whole);
+    if (name.contains('/') && images.contains(lastFolderOf(name) + key))
+        return images[lastFolderOf(name) + key];
+    const QStringList all = images.value(key);
+    for (qsizetype end = file.lastIndexOf('/'); end > 0; end = file.lastIndexOf('/', end - 1)) {
+        const QString folder = file.left(end + 1);
+        const auto first = std::ranges::lower_bound(all, folder);
+        const auto last = std::partition_point(
+            first, all.end(), [&](const QString& image) { return image.startsWith(folder); });
+        if (first != last)
+            return {first, last};
+    }
+    return all;
+}
+
 QString ImageNames::find(const QString& name, const QString& file) const {
-    const QString key = keyOf(name);
-    QStringList candidates = m_byName.values(key);
-    if (candidates.isEmpty())
-        candidates = m_byStem.values(m_byStem.contains(key) ? key : withoutSuffix(key));
-    if (candidates.size() < 2)
-        return candidates.value(0);
-    const QStringList named = name.split('/');
+    const QStringList found = candidates(name, file);
+    if (found.size() < 2)
+        return found.value(0);
+
     const QStringList beside = file.split('/');
     // Folders that the name gives count first, then nearness, then the file's own name: val.json.
     const auto fit = [&](const QString& image) {
         const QStringList parts = image.split('/');
         return std::tuple(
-            commonLength(parts.rbegin(), parts.rend(), named.rbegin(), named.rend()),
-            commonLength(parts.begin(), parts.end(), beside.begin(), beside.end()),
+            sharedFolders(image, name), std::ranges::mismatch(parts, beside).in1 - parts.begin(),
             std::count_if(parts.begin(), parts.end() - 1,
                           [&](const QString& folder) { return beside.last().contains(folder); }),
             image == QDir::cleanPath(file + "/../" + name));
     };
-    std::ranges::sort(candidates, std::greater{}, fit);
-    return fit(candidates[0]) == fit(candidates[1]) ? QString() : candidates[0];
+    const QString best = std::ranges::max(found, {}, fit);
+    return std::ranges::count(found, fit(best), fit) > 1 ? QString() : best;
 }
 
 Collections::Collections(const QString& root, const QStringList& files, const QStringList& images) {

@@ -5,6 +5,9 @@
 
 namespace fvrt {
 
+/// How many of the folders just above two files have the same names.
+qsizetype sharedFolders(const QString& path, const QString& other);
+
 /// Finds the images that another file names. Those names are often from another machine or folder.
 class ImageNames {
 public:
@@ -13,8 +16,11 @@ public:
     QString find(const QString& name, const QString& file) const;
 
 private:
-    QMultiHash<QString, QString> m_byName;
-    QMultiHash<QString, QString> m_byStem;
+    QStringList candidates(const QString& name, const QString& file) const;
+
+    /// Sorted paths, by name and by stem, each with and without the folder before it.
+    QHash<QString, QStringList> m_byName;
+    QHash<QString, QStringList> m_byStem;
 };
 
 /// The labels in a project's files that cover many images, or that hold their own.

@@ -1,5 +1,7 @@
 #include "dataset/project/identities.h"
 
+#include "dataset/project/trash.h"
+
 #include <QCryptographicHash>
 
 namespace fvrt {
@@ -65,7 +67,9 @@ Identities::Found Identities::identify(const QString& image) {
         return record.string("path").section('/', -1) == image.section('/', -1);
     });
     for (const Record& record : alike) {
-        if (printOf(record.string("path")) != print) {
+        const QString was = record.string("path");
+        if (printOf(was) != print &&
+            std::ranges::count(Trash::items(m_root.path()), was, &Trash::Item::image) == 0) {
             note(record.subject(), image, print);
             return {record.subject(), true};
         }

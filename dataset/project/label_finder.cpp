@@ -16,6 +16,12 @@ void LabelFinder::lock(LabelSource& source, const QString& path, const QString& 
     source.lock = source.problems.back().file + ": " + why;
 }
 
+Problem LabelFinder::sharedFile(const QString& path) const {
+    return {m_root.relativeFilePath(path),
+            tr("it is named after one image, so its entries for others are not read; give it a "
+               "name that no image has")};
+}
+
 /// Of images with one stem, the label file is that of the one it names, or that has a history.
 QString LabelFinder::ownerOf(const QString& image) const {
     const QStringList sharing = m_places.sharing(image);
@@ -58,9 +64,11 @@ void LabelFinder::readOriginal(const QString& image, const ImageInfo& info,
     }
     for (const QString& file : files) {
         try {
-            for (const Collection::Image& entry :
-                 Collection::read(file).value_or(Collection()).images) {
-                if (source.origin == file && nameOf(entry.name) != nameOf(image))
+            const Collection collection = Collection::read(file).value_or(Collection());
+            if (collection.images.size() > 1)
+                source.problems.push_back(sharedFile(file));
+            for (const Collection::Image& entry : collection.images) {
+                if (collection.images.size() > 1 && nameOf(entry.name) != nameOf(image))
                     continue;
                 source.origin = file;
                 source.labels = entry.labels;
@@ -85,7 +93,7 @@ QString LabelFinder::placeFor(const QString& image, const ImageInfo& info, Forma
 }
 
 LabelSource LabelFinder::find(const QString& image, const ImageInfo& info,
-                              const std::function<bool(const FileLabels&)>& preferred) {
+                              const std::function<bool(const LabelSource&)>& preferred) {
     const QString owner = ownerOf(image);
     std::vector<LabelSource> own;
     QStringList foreign;
@@ -96,8 +104,7 @@ LabelSource LabelFinder::find(const QString& image, const ImageInfo& info,
             foreign.append(file);
     }
     if (own.size() > 1)
-        std::stable_partition(own.begin(), own.end(),
-                              [&](const LabelSource& one) { return preferred(one.labels); });
+        std::stable_partition(own.begin(), own.end(), preferred);
 
     LabelSource source;
     if (own.empty()) {
@@ -113,6 +120,8 @@ LabelSource LabelFinder::find(const QString& image, const ImageInfo& info,
     const QString origin = m_root.relativeFilePath(source.origin);
     for (const QString& remark : std::as_const(source.labels.remarks))
         source.problems.push_back({origin, own.empty() ? nameOf(image) + ": " + remark : remark});
+    if (source.labels.shared)
+        source.problems.push_back(sharedFile(source.origin));
     for (size_t i = 1; i < own.size(); ++i) {
         source.passedOver.append(own[i].path);
         source.problems.push_back({m_root.relativeFilePath(own[i].path),
@@ -125,6 +134,10 @@ LabelSource LabelFinder::find(const QString& image, const ImageInfo& info,
     if (owner != image)
         lock(source, m_root.filePath(image),
              tr("shares its label file's name with %1; rename one of them").arg(owner));
+    else if (const QString file = source.exists() ? QString() : m_places.contested(image);
+             !file.isEmpty())
+        lock(source, file,
+             tr("several images have this name; move it to a subfolder named as its image's"));
     else if (ClassFile::fileNames().contains(nameOf(source.path)))
         lock(source, m_root.filePath(image),
              tr("its label file would be the class list; rename the image"));

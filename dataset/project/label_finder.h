@@ -29,7 +29,7 @@ public:
     void setFormat(Format format) { m_format = format; }
     /// Of several files, one for which `preferred` holds comes first.
     LabelSource find(const QString& image, const ImageInfo& info,
-                     const std::function<bool(const FileLabels&)>& preferred);
+                     const std::function<bool(const LabelSource&)>& preferred);
     /// Where the image's file in that format is or would be. Empty if another kind of file is
     /// there.
     QString placeFor(const QString& image, const ImageInfo& info, Format format);
@@ -37,6 +37,7 @@ public:
     void reserveUnnamedIds(const QStringList& images);
 
 private:
+    Problem sharedFile(const QString& path) const;
     QString ownerOf(const QString& image) const;
     std::optional<LabelSource> readOwn(const QString& path, const ImageInfo& info);
     void readOriginal(const QString& image, const ImageInfo& info, const QStringList& files,

@@ -36,9 +36,12 @@ LabelPlaces::LabelPlaces(QString root, const Layout& layout, const FolderScan& s
         ++m_names[stemOf(image)];
         m_imageFolders.insert(parentOf(image).toString());
     }
-    for (const QString& image : scan.images)
-        if (m_names.size() < scan.images.size() && m_names.value(stemOf(image)) > 1)
+    for (const QString& image : std::as_const(m_images)) {
+        if (m_names.size() < m_images.size() && m_names.value(stemOf(image)) > 1) {
             m_sharing[withoutSuffix(image)].append(image);
+            m_namesakes[stemOf(image)].append(parentOf(image));
+        }
+    }
     m_sharing.removeIf([](const auto& entry) { return entry.value().size() < 2; });
 
     QStringList odd;
@@ -102,6 +105,22 @@ QStringList LabelPlaces::existing(const QString& image) const {
         }
     }
     return files;
+}
+
+QString LabelPlaces::contested(const QString& image) const {
+    const auto foldersOf = [&](QStringView parent) -> const Layout::LabelFolders& {
+        return m_layout.labelFolders(folderOf(m_root + '/' + parent.toString()));
+    };
+    const QList<QStringView> namesakes = m_namesakes.value(stemOf(image));
+    for (const QString& folder :
+         namesakes.isEmpty() ? QStringList() : foldersOf(parentOf(image)).flat) {
+        const auto owns = [&](QStringView other) { return foldersOf(other).own.contains(folder); };
+        for (const Format format : formats)
+            if (const QString path = folder + '/' + stemOf(image).toString() + formatSuffix(format);
+                QFileInfo::exists(path) && std::ranges::none_of(namesakes, owns))
+                return path;
+    }
+    return {};
 }
 
 QString LabelPlaces::home(const QString& image, Format format) const {

@@ -15,6 +15,8 @@ public:
 
     /// In the order in which they count.
     QStringList existing(const QString& image) const;
+    /// A file that could as well belong to a namesake in another folder, or empty.
+    QString contested(const QString& image) const;
     QString home(const QString& image, Format format) const;
     bool isPlaceFor(const QString& image, const QString& path) const;
     /// The images whose label files would have the same name, if there are several.
@@ -47,7 +49,8 @@ private:
     QStringList m_images;            ///< keeps the text that the next points into
     QHash<QStringView, int> m_names; ///< how many images have each stem, whatever their folder
     QHash<QString, QStringList> m_sharing;
-    QHash<QString, QString> m_oddlyNamed; ///< by the folded path that they stand for
+    QHash<QStringView, QList<QStringView>> m_namesakes; ///< their folders, by stem
+    QHash<QString, QString> m_oddlyNamed;               ///< by the folded path that they stand for
     QStringList m_strays;
     QSet<QString> m_imageFolders;
     QMap<QString, LabelFolder> m_labelFolders;

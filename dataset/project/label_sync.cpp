@@ -10,13 +10,18 @@ namespace {
 
 using Source = Revision::Source;
 
-// What this copy last saw in a label file is a revision's id, with this if it said "verified".
-constexpr char verifiedSign = '+';
 // The image has moved and left its label file behind.
 constexpr const char* leftBehind = "moved";
+constexpr const char* original = "original";
 
-QString seenText(const QString& revision, std::optional<bool> verified) {
-    return verified.value_or(false) ? revision + verifiedSign : revision;
+/// A format's key, or `original` for a file that is only read.
+QString kindOf(const LabelSource& source) {
+    return source.origin == source.path ? formatKey(source.format) : original;
+}
+
+/// What this copy last saw in a label file: "revision[+][:kind]", with a plus if it was verified.
+QString seenText(const QString& revision, std::optional<bool> verified, const QString& kind) {
+    return revision + (verified.value_or(false) ? "+:" : ":") + kind;
 }
 
 } // namespace
@@ -27,6 +32,7 @@ struct LabelSync::State {
     bool verified = false; ///< by the records
     QString seen = {};     ///< the revision that the file held when this copy last looked
     bool seenVerified = false;
+    QString seenKind = {};
     LabelSource source = {};
 
     const Revision* head() const { return history.head(); }
@@ -45,7 +51,9 @@ struct LabelSync::State {
 
     /// In all that the file speaks of.
     bool fileHolds(const QString& revision) const {
-        return source.exists() && holds(source.labels, revision, source.labels.stated);
+        const std::vector<const Revision*> line = history.lineage(revision);
+        return source.exists() && !line.empty() && line.back()->size == image.info.size &&
+               holds(source.labels, revision, source.labels.stated);
     }
 
     /// Whether writing the head would add nothing to the file.
@@ -65,15 +73,17 @@ LabelSync::State LabelSync::stateOf(const KnownImage& image) {
     State state{image, History(records)};
     if (state.head() != nullptr) {
         state.verified = Review(state.history, records).mark() == Mark::Verified;
-        state.seen = m_store.revisionInFile(image.subject);
-        state.seenVerified = state.seen.endsWith(verifiedSign);
-        state.seen.remove(verifiedSign);
+        const QStringList seen = m_store.revisionInFile(image.subject).split(':');
+        state.seenVerified = seen.first().endsWith('+');
+        state.seen = seen.first().chopped(state.seenVerified ? 1 : 0);
+        state.seenKind = seen.value(1, formatKey(Format::Yolo));
     }
-    // An image that was edited here stays with the file that has those edits.
-    state.source = m_finder.find(image.path, image.info, [&](const FileLabels& labels) {
-        const std::vector<const Revision*> all = state.history.all();
-        return std::ranges::count(all, Source::Edit, &Revision::source) > 0 && !labels.damaged &&
-               state.holds(labels, state.seen.isEmpty() ? state.head()->id : state.seen, {});
+    // An image that people have worked on here stays with the file that has their work.
+    state.source = m_finder.find(image.path, image.info, [&](const LabelSource& file) {
+        const auto byPeople = [](const Record& record) { return !record.string("time").isEmpty(); };
+        return state.head() != nullptr && std::ranges::any_of(records, byPeople) &&
+               (state.seen.isEmpty() ? state.holds(file.labels, state.head()->id, {})
+                                     : kindOf(file) == state.seenKind);
     });
     if (image.moved && !state.source.exists() && state.head() != nullptr)
         m_store.setRevisionInFile(image.subject, state.seen = leftBehind);
@@ -94,8 +104,10 @@ LabelSync::Outcome LabelSync::sync(const KnownImage& image) {
         import(state);
         return outcome;
     }
-    // A file that this copy has never seen may have been deleted, or may not have arrived yet.
-    outcome.damaged |= !file.exists() && state.seen.isEmpty() && head->source != Source::Edit;
+    // A file that this copy has never seen may not have arrived yet, and a collection may have
+    // been cut short.
+    outcome.damaged |= !file.exists() && (state.seen.isEmpty() || state.seenKind == original) &&
+                       head->source != Source::Edit;
     if (outcome.damaged) {
         if (!file.exists() || head->source != Source::DamagedFile)
             outcome.source.problems.push_back(
@@ -127,12 +139,13 @@ LabelSync::Outcome LabelSync::sync(const KnownImage& image) {
 void LabelSync::catchUp(const State& state, Outcome& outcome) {
     const LabelSource& file = state.source;
     const QString head = state.head()->id;
-    const bool original = file.origin != file.path;
-    if (state.seen == head &&
-        (original || file.labels.verified.value_or(state.verified) == state.verified))
+
+    if (state.seen == head && (file.origin != file.path ||
+                               file.labels.verified.value_or(state.verified) == state.verified))
         return;
     if (state.fileHasAll()) {
-        m_store.setRevisionInFile(state.image.subject, seenText(head, file.labels.verified));
+        m_store.setRevisionInFile(state.image.subject,
+                                  seenText(head, file.labels.verified, kindOf(file)));
         return;
     }
     try {
@@ -148,14 +161,16 @@ void LabelSync::catchUp(const State& state, Outcome& outcome) {
 void LabelSync::takeVerified(const State& state, const QString& revision, bool recorded) {
     const QString& subject = state.image.subject;
     const std::optional<bool> said = state.source.labels.verified;
-    if (said.value_or(recorded) != recorded)
+    // An original is never written, so it cannot know that the image was verified here.
+    if (said.value_or(recorded) != recorded && (!recorded || kindOf(state.source) != original))
         m_store.observe(
             Record::make("mark", subject,
                          {{"revision", revision},
                           {"seq", m_store.nextSequence(subject)},
                           {"mark", Review::key(recorded ? Mark::Finished : Mark::Verified)}}));
-    m_store.setRevisionInFile(subject,
-                              state.source.exists() ? seenText(revision, said) : QString());
+    m_store.setRevisionInFile(subject, state.source.exists()
+                                           ? seenText(revision, said, kindOf(state.source))
+                                           : QString());
 }
 
 void LabelSync::import(const State& state) {
@@ -209,8 +224,9 @@ QByteArray LabelSync::bytesFor(const State& state, const QString& path, Format f
 
 void LabelSync::write(const State& state, const QString& path, Format format) {
     writeFile(path, bytesFor(state, path, format));
-    m_store.setRevisionInFile(state.image.subject,
-                              seenText(state.head()->id, state.verified && format != Format::Yolo));
+    m_store.setRevisionInFile(
+        state.image.subject,
+        seenText(state.head()->id, state.verified && format != Format::Yolo, formatKey(format)));
 }
 
 void LabelSync::setAside(const QString& file, const KnownImage& image, const char* folder) const {
@@ -238,6 +254,9 @@ void LabelSync::convert(const KnownImage& image, Format format) {
                         .arg(image.path, formatTitle(format)));
     if (!file.exists() || path == file.origin)
         return;
+    if (file.labels.shared)
+        throw Error(
+            tr("%1 also holds other images' labels, so it keeps its format.").arg(file.origin));
     QStringList replaced = file.passedOver;
     if (file.origin == file.path) {
         replaced.append(file.path);

@@ -39,6 +39,7 @@ Layout::Layout(const QString& root) : m_root(root), m_top(root) {
     if (subsetNamed(QFileInfo(m_top).fileName()) != Subset::None && yamlIn(m_top).isEmpty() &&
         !yamlIn(folderOf(m_top)).isEmpty())
         m_top = folderOf(m_top);
+    m_dataset = m_top;
     // Label files with no class list beside them take the one in a folder just above.
     if (!QDirIterator(m_top, {"*.txt"}, QDir::Files).hasNext())
         return;
@@ -60,7 +61,7 @@ QString Layout::enclosingProject(const QString& folder) {
         if (QFileInfo(place).isHidden())
             break;
     }
-    return Layout(folder).m_top;
+    return Layout(folder).m_dataset;
 }
 
 QStringList Layout::foldersFrom(const QString& folder) const {

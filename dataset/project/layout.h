@@ -51,7 +51,8 @@ private:
 
     QString m_root;
     SaveFolder m_save;
-    QString m_top; ///< the root, or the dataset above it that it is a part of
+    QString m_top;     ///< the root, or the dataset above it that it is a part of
+    QString m_dataset; ///< the same, unless only a class list lies there
     mutable QHash<QString, QMap<QString, Subset>> m_subsets;
     mutable std::map<QString, LabelFolders> m_labelFolders;
 };

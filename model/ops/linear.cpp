@@ -31,25 +31,28 @@ struct Product : torch::autograd::Function<Product> {
         const Tensor g = grad.view({-1, kept[1].size(0)});
         const Tensor x = kept[0].view({-1, kept[1].size(1)});
         const bool biased = ctx->saved_data["bias"].toBool();
-        const Filter back(kept[1].t(), {});
+        std::optional<Filter> back; // frozen features need no gradient
+        if (ctx->needs_input_grad(0))
+            back.emplace(kept[1].t(), Tensor());
         Tensors result(4);
         if (are_long(g.size(0))) {
             // All three gradients come from one pass over memory.
             const Tensor sums =
                 g.new_zeros({kernels::parts_of(g.size(0), stretch_rows), g.size(1)});
-            result[0] = at::empty_like(kept[0]);
+            result[0] = back ? at::empty_like(kept[0]) : Tensor();
             result[1] = summed_outer_products(g, x, [&](Span rows) {
                 const std::array<const float*, 1> from{at_index(g, rows.begin)};
-                back.apply_to_pixels(from, rows.end - rows.begin, Activation::None, nullptr,
-                                     at_index(result[0]) + rows.begin * x.size(1));
+                if (back)
+                    back->apply_to_pixels(from, rows.end - rows.begin, Activation::None, nullptr,
+                                          at_index(result[0]) + rows.begin * x.size(1));
                 if (biased)
                     kernels::column_sums(g.size(1), rows, at_index(g),
                                          at_index(sums, rows.begin / stretch_rows));
             });
             result[2] = biased ? sums.sum(0) : Tensor();
         } else {
-            result = {back.apply({grad}), summed_outer_products(g, x), biased ? g.sum(0) : Tensor(),
-                      Tensor()};
+            result = {back ? back->apply({grad}) : Tensor(), summed_outer_products(g, x),
+                      biased ? g.sum(0) : Tensor(), Tensor()};
         }
         if (ctx->saved_data["added"].toBool())
             result[3] = grad;

@@ -16,8 +16,8 @@ int prepare_process(int threads) {
     mallopt(M_TOP_PAD, 64 << 20);
     cv::setNumThreads(0);
     at::Context::setFlushDenormal(true);
-    if (threads > 0)
-        at::set_num_threads(threads);
+    // Setting it also stops MKL from shrinking the team, whose threads keep generated kernels.
+    at::set_num_threads(threads > 0 ? threads : at::get_num_threads());
     return at::get_num_threads();
 }
 

@@ -238,6 +238,58 @@ private Q_SLOTS:
         QVERIFY(holdsOnly(both.entry(), "fig") && both.problems().contains("a.txt: not used"));
     }
 
+    void labelsThatCannotBePlacedAreReported_data() {
+        QTest::addColumn<QString>("file");
+        QTest::addColumn<QByteArray>("text");
+        QTest::addColumn<QString>("said");
+        const QByteArray box = R"("annotations":[{"image_id":1,"category_id":1,"bbox":[1,1,9,9]}],
+                                  "categories":[{"id":1,"name":"fig"}]})";
+        QTest::newRow("one id twice")
+            << "all.json"
+            << R"({"images":[{"id":1,"file_name":"a.png"},{"id":1,"file_name":"b.png"}],)" + box
+            << "same id";
+        QTest::newRow("named after an image")
+            << "a.json"
+            << R"({"images":[{"id":1,"file_name":"b.png"},{"id":2,"file_name":"c.png"}],)" + box
+            << "entries for others";
+        QTest::newRow("wrapped") << "a.xml" << vocOf("<objects>" + objectOf("fig") + "</objects>")
+                                 << "boxes outside";
+    }
+
+    void labelsThatCannotBePlacedAreReported() {
+        QFETCH(QString, file);
+        QFETCH(QByteArray, text);
+        QFETCH(QString, said);
+        const Folder folder({{file, text}}, {"a.png", "b.png"});
+        QVERIFY(folder.entry("a.png").boxes.empty() && folder.entry("b.png").boxes.empty());
+        QVERIFY2(folder.problems().contains(said), qPrintable(folder.problems()));
+    }
+
+    void aFlatFileForNamesakesLocksThem() {
+        const Folder folder({{"annotations/a.xml", vocOf(objectOf("fig"))}},
+                            {"images/p/a.png", "images/q/a.png"});
+        QVERIFY(folder.entry("images/p/a.png").lock.contains("several images have this name"));
+    }
+
+    void aCollectionCutShortKeepsItsBoxes() {
+        const Folder folder({{"all.json", R"({"images":[{"id":1,"file_name":"a.png"}],
+            "annotations":[{"image_id":1,"category_id":1,"bbox":[1,1,9,9]}],
+            "categories":[{"id":1,"name":"fig"}]})"}});
+        Project(folder.path()).mark(0, Mark::Verified, "A");
+        folder.write("all.json", folder.read("all.json").left(70));
+        Project project(folder.path());
+        QVERIFY(project.reload(0).damaged && project.image(0).boxes.size() == 1);
+    }
+
+    void aStaleFileNeverReplacesTheWorkingOne() {
+        const Folder folder({{"classes.txt", "fig\n"}, {"a.txt", "0 0.5 0.5 0.2 0.2\n"}});
+        Project project(folder.path());
+        addBox(project, 0, "fig", left);
+        folder.write("a.xml", vocOf(objectOf("date")));
+        folder.write("a.txt", folder.read("a.txt") + "0 0.8 0.8 0.1 0.1\n");
+        QCOMPARE(project.reload(0).boxes.size(), 3);
+    }
+
     void aSaveFolderMirrorsSubfolders() {
         const Folder folder({{"p/1.txt", "0 0.5 0.5 0.1 0.1"}}, {"p/1.png", "q/1.png", "q/2.png"});
         const Folder labels({{"2.txt", "1 0.25 0.3 0.3 0.4\n"}, {"names", "fig\ndate\n"}}, {});

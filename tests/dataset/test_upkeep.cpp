@@ -1,4 +1,5 @@
 // What happens to a project over time: renamed images, outside changes, changed classes, hints.
+#include "dataset/jobs/importer.h"
 #include "dataset/project/class_changes.h"
 #include "dataset/project/trash.h"
 #include "tests/support/sandbox.h"
@@ -176,6 +177,31 @@ private Q_SLOTS:
         QCOMPARE(folder.labelFiles(), before);
         Project project(folder.path());
         QVERIFY(isNumber(project, "1.png", 0) && Trash::items(folder.path()).empty());
+    }
+
+    void aDeletedImageLeavesNothingToItsTwin() {
+        const Reviewed folder;
+        QVERIFY(QFile::copy(folder.path("1.png"), folder.path("twin.png")));
+        Project project(folder.path());
+        project.now([](Bookkeeper& books) { Trash::put(books, 0); });
+        QCOMPARE(project.reload(project.indexOf("twin.png")).status(), Status::Unlabelled);
+    }
+
+    void anImportKeepsNumbersFoldersAndMarks() {
+        const Reviewed folder;
+        folder.addImage("val/5.png");
+        folder.addImage("6.png");
+        const Sandbox source;
+        source.write("train/5.txt", "0 0.5 0.5 0.2 0.2");
+        source.write("val/5.txt", "1 0.5 0.5 0.2 0.2");
+        source.write("6.json", R"([{"image":"6.png","verified":true,"annotations":[]}])");
+        Project project(folder.path());
+        project.now([&](Bookkeeper& books) {
+            ClassChange{ClassChange::Kind::Remove, "fig"}.make(books, "A");
+            Importer(source.path(), books.images()).apply(books, false, "A");
+        });
+        QCOMPARE(project.reload(project.indexOf("val/5.png")).boxes.at(0).label, "date");
+        QCOMPARE(project.reload(project.indexOf("6.png")).review.mark(), Mark::Verified);
     }
 
     void aFullDiskRefusesAnEditAndLosesNoOther() {

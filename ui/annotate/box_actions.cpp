@@ -81,13 +81,15 @@ void BoxActions::addChanges() const {
     QUndoGroup& steps = document.undoGroup();
     actions
         .add(
-            "undo", tr("Undo"), Qt::CTRL | Qt::Key_Z, [&steps] { return steps.canUndo(); },
+            "undo", tr("Undo"), Qt::CTRL | Qt::Key_Z,
+            [*this, &steps] { return steps.canUndo() && document.editable(); },
             [&steps] { steps.undo(); })
         ->setAutoRepeat(true);
     actions
         .add(
             "redo", tr("Redo"), Qt::CTRL | Qt::SHIFT | Qt::Key_Z,
-            [&steps] { return steps.canRedo(); }, [&steps] { steps.redo(); })
+            [*this, &steps] { return steps.canRedo() && document.editable(); },
+            [&steps] { steps.redo(); })
         ->setAutoRepeat(true);
 }
 

@@ -43,7 +43,12 @@ Canvas::Canvas(Document& document) : m_document(document), m_cache(document.proj
     });
     connect(&document, &Document::aboutToLeave, this, &Canvas::finishNudging);
     connect(&document, &Document::opened, this, &Canvas::showImage);
-    connect(&document, &Document::changed, this, qOverload<>(&QWidget::update));
+    connect(&document, &Document::changed, this, [this] {
+        if (m_document.index() >= 0 && !m_document.image().deleted &&
+            !m_cache.isCurrent(m_document.index()))
+            showImage(); // another program has replaced it
+        update();
+    });
 }
 
 void Canvas::showImage() {

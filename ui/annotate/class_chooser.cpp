@@ -21,7 +21,12 @@ ClassChooser::ClassChooser(Document& document, Canvas& canvas, EditorActions& ac
     connect(&canvas, &Canvas::drawn, this, &ClassChooser::labelNewBox);
     connect(&canvas, &Canvas::drawingChanged, this, [this](bool drawing) {
         if (drawing)
-            m_numbered.clear();
+            return m_numbered.clear();
+        // The box that ended the drawing has yet to be labelled.
+        QTimer::singleShot(0, this, [this] {
+            if (!m_canvas.drawing())
+                m_numbered.clear();
+        });
     });
 }
 
@@ -53,8 +58,9 @@ void ClassChooser::listClasses() {
         m_default->addItem(swatch(classColour(session.placeOf(name))), name, name);
     m_default->setCurrentIndex(std::max(0, m_default->findData(chosen)));
     m_recent.removeIf([&](const QString& name) { return !classes.contains(name); });
-    if (!classes.contains(m_single))
-        m_single.clear();
+    for (QString* name : {&m_single, &m_numbered})
+        if (!classes.contains(*name))
+            name->clear();
     for (int place = 0; place < 10; ++place) {
         const QString name = session.classAt(place).replace('&', "&&");
         m_actions[QString("class%1").arg(place + 1)]->setText(

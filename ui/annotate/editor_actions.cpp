@@ -2,14 +2,43 @@
 
 #include "ui/common/keys.h"
 
+#include <QAbstractButton>
+#include <QApplication>
+#include <QKeyEvent>
 #include <QSettings>
 
 namespace fvrt {
+namespace {
+
+/// Lets Space press a button that was reached with Tab, instead of verifying the image.
+class SpaceForButtons : public QObject {
+public:
+    using QObject::QObject;
+
+    bool eventFilter(QObject* watched, QEvent* event) override {
+        if (event->type() == QEvent::FocusIn && watched->isWidgetType()) {
+            const Qt::FocusReason reason = dynamic_cast<QFocusEvent&>(*event).reason();
+            m_tabbed = reason == Qt::TabFocusReason || reason == Qt::BacktabFocusReason;
+        } else if (event->type() == QEvent::ShortcutOverride && m_tabbed &&
+                   dynamic_cast<QKeyEvent&>(*event).key() == Qt::Key_Space &&
+                   qobject_cast<QAbstractButton*>(watched) != nullptr) {
+            event->accept();
+            return true;
+        }
+        return false;
+    }
+
+private:
+    bool m_tabbed = false;
+};
+
+} // namespace
 
 EditorActions::EditorActions(Document& document, Canvas& canvas, QWidget* page)
     : QObject(page), m_document(document), m_canvas(canvas), m_page(page),
       m_group(new QActionGroup(this)) {
     m_group->setExclusive(false);
+    qApp->installEventFilter(new SpaceForButtons(this));
     connect(&document, &Document::changed, this, &EditorActions::updateStates);
     connect(&document.undoGroup(), &QUndoGroup::indexChanged, this, &EditorActions::updateStates);
     connect(&canvas, &Canvas::drawingChanged, this, &EditorActions::updateStates);

@@ -83,20 +83,24 @@ void FileActions::saveAs() const {
         return;
     const Format format =
         formatOfFile(path).value_or(formats[std::max<qsizetype>(filters.indexOf(filter), 0)]);
-    if (!formatOfFile(path))
+    if (!formatOfFile(path)) {
         path += formatSuffix(format);
+        if (QFileInfo::exists(path)) // the dialog has not asked about this one
+            throw Error(tr("%1 exists. Choose it by its full name to replace it.").arg(path));
+    }
     project().now([&](Bookkeeper& books) { books.saveCopy(document.index(), path, format); });
 }
 
 void FileActions::openLabels() const {
     const QString image = project().imageFile(document.index());
+    QStringList names;
+    project().now([&](Bookkeeper& books) { names = books.yoloNames(document.index()); });
     const QString path =
         QFileDialog::getOpenFileName(&images, tr("Take this image's boxes from a file"),
                                      folderOf(image), tr("Labels (*.xml *.txt *.json)"));
     if (path.isEmpty())
         return;
-    const FileLabels labels =
-        Importer::labelsIn(path, ImageReader::info(image), project().classes());
+    const FileLabels labels = Importer::labelsIn(path, ImageReader::info(image), names);
     if (!labels.damaged || !labels.boxes.empty())
         document.change(tr("Open Labels"), inheritIdentities(labels.boxes, document.image().boxes,
                                                              newBoxId(), labels.stated));
@@ -140,6 +144,8 @@ void FileActions::import(const QString& source, bool replace) const {
                  [&, author = session().person().name](Bookkeeper& books) {
                      result = Importer(source, books.images()).apply(books, replace, author);
                  });
+    if (result.images > 0)
+        document.forgetSteps();
     QString text = tr("Images imported: %L1, with %L2 boxes.").arg(result.images).arg(result.boxes);
     if (!result.problems.empty())
         text += ' ' + tr("Problems: %L1, such as %2: %3")
@@ -199,12 +205,12 @@ void FileActions::addDeleting() const {
         const std::vector<Trash::Item> items = Trash::items(project().root());
         QStringList names;
         for (const Trash::Item& item : items)
-            names.append(item.image);
+            names.append(QString("%1. %2").arg(names.size() + 1).arg(item.image));
         if (names.isEmpty())
             return Q_EMIT session().informed(tr("The project's trash is empty."));
         bool chosen = false;
         const QString name = QInputDialog::getItem(&images, tr("Restore a deleted image"),
-                                                   tr("Image"), names, 0, false, &chosen);
+                                                   tr("Latest first"), names, 0, false, &chosen);
         if (chosen)
             restore(items[names.indexOf(name)]);
     });

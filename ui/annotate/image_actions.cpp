@@ -4,6 +4,10 @@
 #include "ui/annotate/history_dialog.h"
 #include "ui/annotate/image_list.h"
 
+#include "ui/common/task.h"
+
+#include <QDeadlineTimer>
+
 namespace fvrt {
 namespace {
 
@@ -21,8 +25,14 @@ public:
 
 void ImageActions::openNextUnlabelled() const {
     Project& project = document.project();
+    const QDeadlineTimer patience(100);
     for (int step = 1; step <= project.imageCount(); ++step) {
         const int index = (document.index() + step) % project.imageCount();
+        if (!project.image(index).indexed && patience.hasExpired()) {
+            indexWithProgress(&images, project);
+            if (!project.image(index).indexed) // cancelled
+                return;
+        }
         const ImageEntry& image =
             project.image(index).indexed ? project.image(index) : project.reload(index);
         if (index != document.index() && image.status() == Status::Unlabelled &&

@@ -58,6 +58,7 @@ void ImageNotice::presentChangedClassList() {
             m_document.session().attempt([&] {
                 m_document.project().repairClassLists(how, m_document.session().person().name);
             });
+            m_document.forgetSteps();
         };
     };
     present(m_document.image().lock,

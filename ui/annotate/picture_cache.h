@@ -25,6 +25,8 @@ public:
 
     /// Large enough to fill `room`.
     Picture get(int index, QSize room);
+    /// Whether the last one got is that image as it is now.
+    bool isCurrent(int index) const { return keyOf(index) == m_currentKey; }
     /// Starts on these, and forgets all but them and the last one got.
     void prefetch(const std::vector<int>& images, QSize room);
     /// Decodes every pixel of the last one got, in the background.

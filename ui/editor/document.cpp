@@ -61,7 +61,6 @@ void Document::open(int index) {
     else if (index >= 0)
         project().later([index](Bookkeeper& books) { books.load(index); });
     m_index = index;
-    m_edited = false;
     m_hidden.clear();
     m_shownClass.clear();
     m_selection = image().boxes.empty() ? QStringList() : QStringList{image().boxes.back().id};
@@ -75,16 +74,16 @@ void Document::open(int index) {
 
 void Document::leave() {
     Q_EMIT aboutToLeave();
-    if (!m_edited)
+    if (!std::exchange(m_edited, false))
         return;
-    project().saveLater(
-        m_index, [index = m_index, threshold = m_threshold, by = author()](Bookkeeper& books) {
-            const auto undecided = [&](const Suggestion& one) { return one.score >= threshold; };
-            const ImageEntry& image = books.load(index);
-            if (image.status() == Status::InProgress && !image.review.mark() &&
-                !image.boxes.empty() && std::ranges::none_of(image.suggestions, undecided))
-                books.mark(index, Mark::Finished, by);
-        });
+    project().saveLater(m_index, [index = m_index, threshold = m_threshold,
+                                  by = author()](Bookkeeper& books) {
+        const auto undecided = [&](const Suggestion& one) { return one.score >= threshold; };
+        const ImageEntry& image = books.load(index);
+        if (image.lock.isEmpty() && image.status() == Status::InProgress && !image.review.mark() &&
+            !image.boxes.empty() && std::ranges::none_of(image.suggestions, undecided))
+            books.mark(index, Mark::Finished, by);
+    });
 }
 
 Suggestions Document::suggestions() const {
@@ -203,7 +202,7 @@ void Document::changeSelected(const QString& text, const std::function<void(Labe
 
 void Document::add(const QString& text, LabelBoxes boxes) {
     LabelBoxes after = image().boxes;
-    m_selection.clear();
+    QStringList ids;
     for (LabelBox& box : boxes) {
         box.id = newBoxId();
         box.box = toThousandths(box.box.clipped(frame()));
@@ -211,9 +210,12 @@ void Document::add(const QString& text, LabelBoxes boxes) {
             continue;
         if (!isShown(box))
             m_shownClass.clear();
-        m_selection.append(box.id);
+        ids.append(box.id);
         after.push_back(std::move(box));
     }
+    if (ids.isEmpty() || !editable())
+        return;
+    m_selection = ids;
     change(text, after);
 }
 

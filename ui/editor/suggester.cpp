@@ -19,7 +19,7 @@ void Suggester::start(const QString& weightsFile, const std::vector<int>& images
     if (m_busy)
         return;
     m_busy = true;
-    m_cancelled = false;
+    *m_cancelled = false;
     Q_EMIT busyChanged();
     Q_EMIT progressed(0, static_cast<int>(images.size()));
     QStringList files;
@@ -59,17 +59,16 @@ void Suggester::work(const QString& weightsFile, const std::vector<int>& images,
         const int index = images[result.position];
         const Suggestions found = suggestionsFrom(result.detections, m_predictor->classes(), model);
         QMetaObject::invokeMethod(this, [=, this] {
-            Project& project = m_session.project();
-            if (!m_session.attempt([&] {
-                    if (result.fault.isEmpty())
-                        project.record(index, "suggestions", suggestionFields(found));
-                    else
-                        project.reportUnreadable(index, result.fault);
-                }))
-                cancel();
+            m_session.project().later([=, cancelled = m_cancelled](Bookkeeper& books) {
+                if (!result.fault.isEmpty())
+                    return books.reportUnreadable(index, result.fault);
+                auto giveUp = qScopeGuard([&] { *cancelled = true; });
+                books.record(index, "suggestions", suggestionFields(found));
+                giveUp.dismiss();
+            });
             Q_EMIT progressed(result.position + 1, total);
         });
-        return !m_cancelled;
+        return !*m_cancelled;
     });
 }
 

@@ -16,7 +16,7 @@ public:
     ~Suggester() override;
 
     void start(const QString& weightsFile, const std::vector<int>& images);
-    void cancel() { m_cancelled = true; }
+    void cancel() { *m_cancelled = true; }
     bool busy() const { return m_busy; }
 
 Q_SIGNALS:
@@ -28,7 +28,8 @@ private:
 
     Session& m_session;
     bool m_busy = false;
-    std::atomic<bool> m_cancelled = false;
+    /// Shared with jobs that wait in the project.
+    std::shared_ptr<std::atomic<bool>> m_cancelled = std::make_shared<std::atomic<bool>>();
     // These two belong to the pool's one thread.
     std::unique_ptr<Predictor> m_predictor;
     QString m_loaded;

@@ -211,9 +211,12 @@ void MainWindow::reopen(const QString& path) {
         return;
     const QString root =
         projectView() != nullptr ? projectView()->session().project().root() : QString();
+    Opening again = m_opening;
+    if (!root.isEmpty()) // it may have been changed since
+        again.saveFolder = projectView()->session().project().overview().settings.saveFolder;
     showWelcome();
     if (!root.isEmpty())
-        open(path.isEmpty() ? root : path, Opening(m_opening));
+        open(path.isEmpty() ? root : path, again);
 }
 
 void MainWindow::openDemo() {

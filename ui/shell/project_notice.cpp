@@ -37,6 +37,7 @@ void ProjectNotice::follow() {
             session.attempt([&] {
                 runOnProject(this, session.project(), tr("Writing the label files…"), job);
             });
+            m_document.forgetSteps();
             follow();
         };
     };
