@@ -126,7 +126,7 @@ const std::vector<OptionSpec>& optionTable() {
          QT_TRANSLATE_NOOP("TrainOptions", "All"), 1024, 1, true},
         {"precision", &T::precision, QT_TRANSLATE_NOOP("TrainOptions", "Precision"),
          QT_TRANSLATE_NOOP("TrainOptions",
-                           "auto is bfloat16 on GPUs that have it, and otherwise float32"),
+                           "auto is bfloat16 where the device has it; a CPU trains in float32"),
          nullptr, 0, 1, true, std::vector<std::string>{"auto", "float32"}},
     };
     return table;

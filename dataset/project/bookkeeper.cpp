@@ -115,7 +115,7 @@ const ImageEntry& Bookkeeper::load(int index) {
     }
     const size_t stamp = stampOf(index);
     const Identities::Found identity = m_identities.identify(entry.path);
-    KnownImage image{entry.path, identity.subject, {}, identity.moved};
+    KnownImage image{entry.path, identity.subject, {}, identity.moved, identity.repainted};
     if (m_unreadable.contains(index) &&
         m_unreadable[index].first != QFileInfo(m_root + '/' + entry.path).metadataChangeTime())
         m_unreadable.remove(index);

@@ -23,6 +23,14 @@ QString Identities::printOf(const QString& image) const {
     return QString::number(size) + '-' + hash.result().left(8).toHex();
 }
 
+/// A hash of the file's end, which editing its tags leaves alone.
+QString Identities::endOf(const QString& image) const {
+    QFile file(m_root.filePath(image));
+    if (file.open(QIODevice::ReadOnly))
+        file.seek(std::max<qint64>(file.size() - 256, 0));
+    return QCryptographicHash::hash(file.read(256), QCryptographicHash::Md5).left(4).toHex();
+}
+
 Records Identities::current(const Records& records) const {
     Records latest;
     for (const Record& record : records)
@@ -32,9 +40,11 @@ Records Identities::current(const Records& records) const {
 }
 
 void Identities::note(const QString& subject, const QString& image, const QString& print) {
-    m_store.observe(
-        Record::make("image", subject,
-                     {{"path", image}, {"print", print}, {"seq", m_store.nextSequence(subject)}}));
+    m_store.observe(Record::make("image", subject,
+                                 {{"path", image},
+                                  {"print", print},
+                                  {"end", endOf(image)},
+                                  {"seq", m_store.nextSequence(subject)}}));
 }
 
 /// An image with that content that has no records of its own.
@@ -80,7 +90,7 @@ Identities::Found Identities::identify(const QString& image) {
         const QString elsewhere = imageWith(record.string("print"));
         if (elsewhere.isEmpty()) {
             note(record.subject(), image, print);
-            return {record.subject()};
+            return {record.subject(), false, record.string("end") != endOf(image)};
         }
         note(record.subject(), elsewhere, record.string("print"));
         m_movedUnseen.insert(record.subject());

@@ -14,7 +14,8 @@ public:
 
     struct Found {
         QString subject;
-        bool moved = false; ///< it was last seen somewhere else
+        bool moved = false;     ///< it was last seen somewhere else
+        bool repainted = false; ///< its pixels have changed since
     };
     Found identify(const QString& image);
     /// To be called before something is recorded about an image that its files could not tell
@@ -23,6 +24,7 @@ public:
 
 private:
     QString printOf(const QString& image) const;
+    QString endOf(const QString& image) const;
     /// Those of `records` that are the latest word on their subjects.
     Records current(const Records& records) const;
     QString imageWith(const QString& print);

@@ -92,7 +92,19 @@ LabelSync::State LabelSync::stateOf(const KnownImage& image) {
     return state;
 }
 
+/// A revision that changes no box, so that marks and verdicts on the old picture lapse.
+void LabelSync::reopen(const KnownImage& image) {
+    const History history(m_store.about(image.subject, "revision"));
+    if (const Revision* head = history.head()) {
+        const Revision same{
+            .parents = {head->id}, .source = head->source, .size = head->size, .change = {}};
+        m_store.observe(Record::make("revision", image.subject, same.fields()));
+    }
+}
+
 LabelSync::Outcome LabelSync::sync(const KnownImage& image) {
+    if (image.repainted)
+        reopen(image);
     const State state = stateOf(image);
     const LabelSource& file = state.source;
     Outcome outcome{file, file.labels.damaged};

@@ -10,7 +10,8 @@ struct KnownImage {
     QString path;    ///< relative to the project
     QString subject; ///< of its records
     ImageInfo info;
-    bool moved = false; ///< since it was last seen
+    bool moved = false;     ///< since it was last seen
+    bool repainted = false; ///< likewise
 };
 
 /// Keeps an image's label file and its history equal, in whichever direction is due.
@@ -39,6 +40,7 @@ private:
     struct State;
 
     State stateOf(const KnownImage& image);
+    void reopen(const KnownImage& image);
     void import(const State& state);
     void takeVerified(const State& state, const QString& revision, bool recorded);
     void catchUp(const State& state, Outcome& outcome);

@@ -121,6 +121,17 @@ private Q_SLOTS:
         QCOMPARE(classes("add", {"--starter"}).json()["classes"].toArray().size(), 42);
     }
 
+    void hintsAreListedFromTheCommandLine() {
+        const Sandbox folder;
+        folder.addImage("a.png");
+        folder.write("classes.txt", "fig\n");
+        folder.write("a.txt", "0 0.5 0.5 0.4 0.4\n0 0.505 0.5 0.4 0.4\n");
+        const QJsonArray hints =
+            runFvrt({"hints", folder.path(), "--json"}).json()["hints"].toArray();
+        QCOMPARE(hints.size(), 1);
+        QCOMPARE(hints[0].toObject()["hint"], "duplicate");
+    }
+
     void realDatasetsGiveTheirCounts() {
         if (referenceData("wild").isEmpty())
             QSKIP("The real datasets are not present.");

@@ -1,4 +1,5 @@
-// Times the real window on a folder, which it may edit: bench_editor open|step|index|drag IMAGES
+// Times the real window on a folder, which it may edit:
+// bench_editor open|step|index|drag IMAGES [a folder that keeps the database between runs]
 #include "tests/app/driver.h"
 #include "ui/annotate/canvas.h"
 
@@ -98,6 +99,8 @@ int main(int argc, char** argv) {
     const QApplication application(argc, argv);
     const QStringList words = QApplication::arguments();
     const Sandbox settings;
+    if (words.size() > 3)
+        qputenv("XDG_DATA_HOME", words[3].toUtf8());
     Driver app;
     QJsonObject json{{"open_ms", milliseconds([&] { app.window().open(words.value(2)); })}};
     if (app.window().projectView() == nullptr)

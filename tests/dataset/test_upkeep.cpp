@@ -4,6 +4,7 @@
 #include "dataset/project/trash.h"
 #include "tests/support/sandbox.h"
 
+#include <QImage>
 #include <QSignalSpy>
 #include <QTest>
 #include <sys/resource.h>
@@ -177,6 +178,23 @@ private Q_SLOTS:
         QCOMPARE(folder.labelFiles(), before);
         Project project(folder.path());
         QVERIFY(isNumber(project, "1.png", 0) && Trash::items(folder.path()).empty());
+    }
+
+    void newPixelsReopenAnImageAndNewTagsDoNot() {
+        const Reviewed folder;
+        QImage picture(201, 100, QImage::Format_RGB32);
+        picture.fill(Qt::magenta);
+        QVERIFY(picture.save(folder.path("1.png")));
+        Project project(folder.path());
+        QCOMPARE(project.reload(0).status(), Status::InProgress);
+        QVERIFY(project.image(0).boxes.at(0).occluded);
+
+        folder.addImage("a.jpg", {800, 600});
+        Project again(folder.path());
+        addBox(again, 4, "fig", left);
+        again.giveVerdict(4, VerdictKind::Submit, "A");
+        folder.write("a.jpg", folder.read("a.jpg").insert(2, QByteArray::fromHex("fffe00046869")));
+        QCOMPARE(again.reload(4).status(), Status::Submitted);
     }
 
     void aDeletedImageLeavesNothingToItsTwin() {
