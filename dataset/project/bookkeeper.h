@@ -76,7 +76,7 @@ public:
     void mark(int index, Mark mark, const QString& author);
     /// `seen` is the revision that the person looked at, if any.
     void giveVerdict(int index, VerdictKind kind, const QString& name, const QString& comment,
-                     std::optional<QString> seen);
+                     const std::optional<QString>& seen);
     /// Appends any other record about the image.
     void record(int index, const QString& type, const QJsonObject& fields);
     /// The same without loading it again.

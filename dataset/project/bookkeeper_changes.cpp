@@ -85,7 +85,7 @@ void Bookkeeper::mark(int index, Mark mark, const QString& author) {
 }
 
 void Bookkeeper::giveVerdict(int index, VerdictKind kind, const QString& name,
-                             const QString& comment, std::optional<QString> seen) {
+                             const QString& comment, const std::optional<QString>& seen) {
     const ImageEntry entry = editable(index);
     const Person by = personAmong(m_people, name);
     QString objection = entry.review.objection(kind, by);

@@ -51,7 +51,7 @@ QStringList ImageNames::candidates(const QString& name, const QString& file) con
     const QString key = images.contains(whole) ? whole : withoutSuffix(whole);
     if (name.contains('/') && images.contains(lastFolderOf(name) + key))
         return images[lastFolderOf(name) + key];
-    const QStringList all = images.value(key);
+    QStringList all = images.value(key);
     for (qsizetype end = file.lastIndexOf('/'); end > 0; end = file.lastIndexOf('/', end - 1)) {
         const QString folder = file.left(end + 1);
         const auto first = std::ranges::lower_bound(all, folder);

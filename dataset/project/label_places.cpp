@@ -116,7 +116,7 @@ QString LabelPlaces::contested(const QString& image) const {
          namesakes.isEmpty() ? QStringList() : foldersOf(parentOf(image)).flat) {
         const auto owns = [&](QStringView other) { return foldersOf(other).own.contains(folder); };
         for (const Format format : formats)
-            if (const QString path = folder + '/' + stemOf(image).toString() + formatSuffix(format);
+            if (QString path = folder + '/' + stemOf(image).toString() + formatSuffix(format);
                 QFileInfo::exists(path) && std::ranges::none_of(namesakes, owns))
                 return path;
     }

@@ -3,6 +3,7 @@
 #include "tests/app/driver.h"
 #include "ui/annotate/canvas.h"
 
+#include <QCheckBox>
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QLineEdit>
@@ -79,10 +80,45 @@ private Q_SLOTS:
         Driver app(folder.path());
         QVERIFY(app.image().usable());
         app.press(Qt::Key_H, Qt::ShiftModifier);
+        const QImage emptied = app.find<QLabel>("revisionPreview")->pixmap().toImage();
         QTest::keyClick(app.find<QTreeWidget>("revisions"), Qt::Key_End);
+        QVERIFY(app.find<QLabel>("revisionPreview")->pixmap().toImage() != emptied);
         app.screenshot("history");
         app.click("restoreRevision");
         QCOMPARE(folder.read("scene-1.txt"), original);
+    }
+
+    void copyingNoBoxesKeepsTheSelection() {
+        const Sandbox folder;
+        folder.addImage("a.png");
+        folder.addScenes(1);
+        Driver app(folder.path("scene-1.jpg"));
+        app.press(Qt::Key_V, Qt::ControlModifier);
+        QVERIFY(app.document().selectedBox() != nullptr);
+    }
+
+    void spacePressesAButtonThatWasTabbedTo() {
+        const Sandbox folder;
+        folder.addScenes(1);
+        Driver app(folder.path());
+        auto* tick = app.window().findChild<QCheckBox*>("difficultTick");
+        QVERIFY(tick != nullptr);
+        tick->setFocus(Qt::TabFocusReason);
+        QTest::keyClick(tick, Qt::Key_Space);
+        app.project().settle();
+        QVERIFY(app.image().boxes.back().difficult && !app.image().review.mark());
+    }
+
+    void aReplacedPictureIsShownAtOnce() {
+        const Sandbox folder;
+        folder.addImage("a.png");
+        Driver app(folder.path());
+        const auto shown = [&] { return app.find<Canvas>("canvas")->grab().toImage(); };
+        QImage picture(100, 200, QImage::Format_RGB32);
+        picture.fill(Qt::magenta);
+        QVERIFY(picture.save(folder.path("a.png")));
+        app.project().reload(0);
+        QCOMPARE(shown().pixelColor(shown().rect().center()), QColor(Qt::magenta));
     }
 
     void classesAreMergedAfterAPreviewAndComeBack() {

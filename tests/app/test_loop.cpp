@@ -95,15 +95,15 @@ private Q_SLOTS:
         app->fill("imageSearch", "scene-42\r");
         app->click("suggestImage");
         QTRY_VERIFY_WITH_TIMEOUT(!app->image().suggestions.empty(), minutes);
-        const auto* list = app->find<QListView>("boxes")->model();
+        const auto* list = app->find<QListView>("boxes");
         app->find<QSlider>("confidence")->setValue(95);
-        const int confident = list->rowCount();
+        const int confident = list->model()->rowCount();
         app->find<QSlider>("confidence")->setValue(5);
-        QCOMPARE_GT(list->rowCount(), confident);
+        QCOMPARE_GT(list->model()->rowCount(), confident);
         QCOMPARE(folder.read("scene-42.txt"), "<missing>");
         const Suggestions offered = app->image().suggestions;
         QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
-                          list->visualItemRect(list->item(0)).center());
+                          list->visualRect(list->model()->index(0, 0)).center());
         app->press(Qt::Key_Y);
         app->press(Qt::Key_N);
         QCOMPARE(folder.read("scene-42.txt").count('\n'), 1);

@@ -16,7 +16,8 @@ HistoryDialog::HistoryDialog(Document& document, QWidget* parent)
       m_history(document.project().history(document.index())), m_revisions(m_history.all()),
       m_picture(ImageReader::read(document.project().imageFile(document.index()),
                                   document.image().size.scaled(previewSize, Qt::KeepAspectRatio))),
-      m_table(table("revisions", {tr("Change"), tr("By"), tr("When")})), m_preview(label()) {
+      m_table(table("revisions", {tr("Change"), tr("By"), tr("When")})),
+      m_preview(named(label(), "revisionPreview", tr("Preview"))) {
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle(tr("History of %1").arg(nameOf(document.image().path)));
     std::ranges::reverse(m_revisions);
@@ -68,13 +69,13 @@ LabelBoxes HistoryDialog::chosenBoxes() const {
 }
 
 void HistoryDialog::preview() {
-    QPixmap shown = QPixmap::fromImage(m_picture);
+    QImage shown = m_picture.convertToFormat(QImage::Format_RGB32);
     QPainter painter(&shown);
     for (const LabelBox& label : rescaled(chosenBoxes(), m_document.image().size, shown.size()))
         paintBox(painter, QRectF(label.box.x1, label.box.y1, label.box.width(), label.box.height()),
                  {classColour(m_document.session().placeOf(label.label)), label.occluded});
     painter.end();
-    m_preview->setPixmap(shown);
+    m_preview->setPixmap(QPixmap::fromImage(shown));
 }
 
 } // namespace fvrt
