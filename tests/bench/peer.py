@@ -56,7 +56,7 @@ def median_milliseconds(work: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
-class Detector(torch.nn.Module):  # type: ignore[misc,unused-ignore]
+class Detector(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
