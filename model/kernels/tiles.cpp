@@ -24,7 +24,7 @@ HWY_INLINE void for_overlapping(Index count, const Body& body) {
         body(d, count - step);
     };
     if (count >= lanes)
-        cover(Floats{});
+        cover(Floats{}); // NOLINT(bugprone-branch-clone): alike only on the portable target
     else if (count >= 4)
         cover(Quarter{});
     else if (count > 0)

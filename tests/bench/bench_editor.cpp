@@ -95,7 +95,7 @@ void timeSaving(QJsonObject& json) {
 
 } // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     const QApplication application(argc, argv);
     const QStringList words = QApplication::arguments();
     const Sandbox settings;
@@ -118,4 +118,7 @@ int main(int argc, char** argv) {
     getrusage(RUSAGE_SELF, &usage);
     json["peak_mb"] = static_cast<int>(usage.ru_maxrss / 1024);
     std::cout << QJsonDocument(json).toJson(QJsonDocument::Compact).toStdString() << '\n';
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
 }
