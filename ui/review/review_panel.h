@@ -5,6 +5,8 @@
 class QListWidget;
 class QPlainTextEdit;
 
+#include <QLabel>
+
 namespace fvrt {
 
 /// The open image's trail of verdicts, and the buttons that add to it.
